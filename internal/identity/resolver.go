@@ -1,0 +1,140 @@
+package identity
+
+import (
+	"maps"
+	"net/http"
+	"sync"
+
+	"tripkit.example/tripkit/internal/secret"
+)
+
+// HiddenReason tells a user why a response was kept to its caller, and the cure.
+const HiddenReason = "credentials are added below this layer: name them with Config.Identity or transport.WithIdentity"
+
+// maxHosts bounds what a Resolver remembers. A forgotten host only has to show
+// once more that the base adds nothing for it.
+const maxHosts = 1 << 17
+
+// A Resolver identifies the requests that a layer sends to one base, and knows
+// whether that base adds credentials which the layer cannot see.
+type Resolver struct {
+	configured string
+	kind       func() baseKind
+
+	mu    sync.RWMutex
+	hosts map[string]Trust
+}
+
+// Trust says how far the visible identity of a request can be relied on.
+type Trust uint8
+
+const (
+	// Unproven: no response has shown yet whether the base adds credentials.
+	Unproven Trust = iota
+	// Trusted: the identity is named, or the base adds nothing.
+	Trusted
+	// Hidden: the base adds credentials that nobody has named.
+	Hidden
+)
+
+// A Caller is the identity of one request, taken before it is sent.
+type Caller struct {
+	ID    ID
+	Trust Trust
+	// certain is set when no response can change Trust.
+	certain bool
+	query   string
+}
+
+// NewResolver returns a Resolver for requests sent to next. configured is the
+// user's name for the credentials that next adds, or "".
+func NewResolver(next http.RoundTripper, configured string) *Resolver {
+	// Judged at first use, since people set up a Transport after wrapping it.
+	return &Resolver{configured: configured, kind: sync.OnceValue(func() baseKind { return kindOf(next) })}
+}
+
+// Identify returns who req acts for.
+func (r *Resolver) Identify(req *http.Request) Caller {
+	name := Name(req.Context())
+	caller := Caller{ID: hash(req, r.configured, name, secret.Session), query: req.URL.RawQuery}
+	switch {
+	case name != "" || r.configured != "" || r.kind() == plainBase:
+		caller.Trust, caller.certain = Trusted, true
+	case r.kind() == certifiedBase:
+		caller.Trust, caller.certain = Hidden, true
+	default:
+		r.mu.RLock()
+		caller.Trust = r.hosts[req.URL.Host]
+		r.mu.RUnlock()
+	}
+	return caller
+}
+
+// Confirm reports whether resp, which came from the network in answer to req,
+// belongs to caller.ID. A host for which the base once added credentials stays
+// Hidden, since the base may add them to some requests only.
+func (r *Resolver) Confirm(caller Caller, req *http.Request, resp *http.Response) bool {
+	if caller.certain || caller.Trust == Hidden {
+		return caller.Trust == Trusted
+	}
+	shown := Trusted
+	if sent := resp.Request; sent != nil && sent.URL != nil && caller.differsFrom(sent) {
+		shown = Hidden
+	}
+	if shown == caller.Trust {
+		return true
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.hosts == nil || len(r.hosts) >= maxHosts {
+		r.hosts = map[string]Trust{}
+	}
+	r.hosts[req.URL.Host] = max(shown, r.hosts[req.URL.Host])
+	return shown == Trusted
+}
+
+func (c Caller) differsFrom(sent *http.Request) bool {
+	if hash(sent, "", "", secret.Session) != c.ID {
+		return true
+	}
+	return sent.URL.RawQuery != c.query &&
+		!maps.Equal(maps.Collect(secret.Params(sent.URL.RawQuery)), maps.Collect(secret.Params(c.query)))
+}
+
+type baseKind uint8
+
+const (
+	opaqueBase baseKind = iota
+	plainBase
+	certifiedBase
+)
+
+// Transparent is met by our own layers, which add no credentials. A plain
+// Unwrap would not do: transports that do add them may have one too.
+type Transparent interface {
+	Next() http.RoundTripper
+	transparent()
+}
+
+// AddsNothing is embedded to be Transparent.
+type AddsNothing struct{}
+
+func (AddsNothing) transparent() {}
+
+func kindOf(next http.RoundTripper) baseKind {
+	switch base := next.(type) {
+	case Transparent:
+		return kindOf(base.Next())
+	case *http.Transport:
+		// Clone, because a Transport's first request writes TLSClientConfig.
+		if tls := base.Clone().TLSClientConfig; tls != nil && (len(tls.Certificates) > 0 || tls.GetClientCertificate != nil) {
+			return certifiedBase
+		}
+		return plainBase
+	case interface{ Next() http.RoundTripper }:
+		if kindOf(base.Next()) == certifiedBase {
+			return certifiedBase
+		}
+	}
+	return opaqueBase
+}

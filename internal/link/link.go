@@ -1,0 +1,57 @@
+// Package link holds what the RoundTrippers of all our layers have in common.
+package link
+
+import (
+	"cmp"
+	"net/http"
+
+	"tripkit.example/tripkit/internal/identity"
+)
+
+// A Link is embedded in a layer's RoundTripper. It passes CloseIdleConnections
+// down, and shows the layers above that this one adds no credentials.
+type Link struct {
+	identity.AddsNothing
+	next http.RoundTripper
+}
+
+// To returns a Link to next. Nil is http.DefaultTransport.
+func To(next http.RoundTripper) Link {
+	if next == nil {
+		next = http.DefaultTransport
+	}
+	return Link{next: next}
+}
+
+// Next returns the RoundTripper below.
+func (l Link) Next() http.RoundTripper { return l.next }
+
+// Send passes req down. It fills in what hand-written bases leave out, so the
+// response always has a Request, a Header and a Body.
+func (l Link) Send(req *http.Request) (*http.Response, error) {
+	resp, err := l.next.RoundTrip(req)
+	if err != nil {
+		return nil, err
+	}
+	resp.Request = cmp.Or(resp.Request, req)
+	if resp.Header == nil {
+		resp.Header = http.Header{}
+	}
+	if resp.Body == nil {
+		resp.Body = http.NoBody
+	}
+	return resp, nil
+}
+
+// CloseIdleConnections is what http.Client.CloseIdleConnections looks for.
+func (l Link) CloseIdleConnections() {
+	(&http.Client{Transport: l.next}).CloseIdleConnections()
+}
+
+// A Shortcut is a RoundTripper that can answer some requests from what it
+// already has. The coalescer asks first, so a hit costs no shared fetch.
+type Shortcut interface {
+	// AnswerNow returns what RoundTrip would, if that takes no request to the
+	// origin, and otherwise nil. req has no body.
+	AnswerNow(req *http.Request) *http.Response
+}

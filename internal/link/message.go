@@ -1,0 +1,31 @@
+package link
+
+import (
+	"net/http"
+	"strings"
+)
+
+// IsEventStream reports whether a Content-Type names a stream that never ends.
+func IsEventStream(contentType string) bool {
+	mediaType, _, _ := strings.Cut(contentType, ";")
+	mediaType = strings.TrimSpace(mediaType)
+	return strings.EqualFold(mediaType, "text/event-stream") || strings.EqualFold(mediaType, "multipart/x-mixed-replace")
+}
+
+// Method returns the method of req, in which "" means GET.
+func Method(req *http.Request) string {
+	if req.Method == "" {
+		return http.MethodGet
+	}
+	return req.Method
+}
+
+// IsSafe reports whether a method leaves the resource as it was (RFC 9110 §9.2.1).
+// Methods that we do not know are unsafe.
+func IsSafe(method string) bool {
+	switch method {
+	case "", http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace:
+		return true
+	}
+	return false
+}

@@ -1,0 +1,67 @@
+package secret
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"os"
+	"strings"
+	"testing"
+)
+
+func TestNamesAreJudgedByTheirWords(t *testing.T) {
+	for want, names := range map[Class]string{
+		Public: "Accept User-Agent user-agent X-User-Agent Idempotency-Key X-Idempotency-Key Sec-Websocket-Key " +
+			"Sec-Fetch-User author keyword Traceparent X-Request-Id If-None-Match Range q page",
+		Scope: "Stripe-Account X-Tenant-Id Openai-Organization X-User Client-Id page_token nextPageToken Sudo",
+		Credential: "Authorization authorization Proxy-Authorization X-Api-Key X-API-KEY apikey apiKey api_key " +
+			"Private-Token access_token page_access_token client_secret password X-Auth-Email Ocp-Apim-Subscription-Key",
+		Session: "Cookie X-Csrf-Token X-CSRFToken JSESSIONID PHPSESSID X-Amz-Signature sig X-Session-Id",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			if got := Classify(name); got != want {
+				t.Errorf("Classify(%q) = %d, want %d", name, got, want)
+			}
+		}
+	}
+}
+
+func TestURLsLoseOnlyTheirSecrets(t *testing.T) {
+	for raw, want := range map[string]string{
+		"https://h/a?q=1&page_token=7":                     "https://h/a?q=1&page_token=7",
+		"https://h/@ann?mail=a@b":                          "https://h/@ann?mail=a@b",
+		"https://ann:pw@h/a":                               "https://REDACTED@h/a",
+		"https://token@h":                                  "https://REDACTED@h",
+		"ann:pw@h/a":                                       "REDACTED@h/a",
+		"https://h/?api_key=s&q=100%":                      "https://h/?api_key=REDACTED&q=100%",
+		"https://h/?api%5Fkey=s;t?u&b":                     "https://h/?api%5Fkey=REDACTED&b",
+		"https://h/a;jsessionid=s":                         "https://h/a;jsessionid=REDACTED",
+		"https://h/#access_token=s":                        "https://h/",
+		"https://h/?next=https%3A%2F%2Fg%2F%3Ftoken%3Ds&b": "https://h/?next=REDACTED&b",
+		"https://h/?next=https://g/?token=s":               "https://h/?next=https://g/?token=REDACTED",
+		"https://h/?next=https://ann:pw@g/":                "https://h/?next=REDACTED",
+	} {
+		if got := RawURL(raw); got != want {
+			t.Errorf("RawURL(%q) = %q, want %q", raw, got, want)
+		}
+	}
+}
+
+func TestRedactedErrorsStillMatch(t *testing.T) {
+	err := Error(&url.Error{Op: "Get", URL: "https://h/?key=hunter2", Err: context.DeadlineExceeded})
+	if strings.Contains(err.Error(), "hunter2") || !errors.Is(err, context.DeadlineExceeded) || !os.IsTimeout(err) {
+		t.Errorf("got %v, timeout %v", err, os.IsTimeout(err))
+	}
+}
+
+func FuzzAKeyNeverSurvives(f *testing.F) {
+	f.Add("a=1;b", "c")
+	f.Fuzz(func(t *testing.T, before, after string) {
+		if strings.Contains(before+after, "hunter2") {
+			t.Skip()
+		}
+		if got := RawURL("https://h/?" + before + "&api_key=hunter2&" + after); strings.Contains(got, "hunter2") {
+			t.Error(got)
+		}
+	})
+}

@@ -1,0 +1,96 @@
+package transport
+
+import (
+	"context"
+	"net/http"
+	"time"
+)
+
+// A Report says how one response came about. After redirects it describes the
+// last hop; resp.Request.Response leads to the one before.
+type Report struct {
+	// Cache is the cache's outcome, or "" if the response met no cache.
+	Cache CacheOutcome
+	// Reason says why the cache did not, or could not, do better.
+	Reason string
+	// Stored is set if the response is in the cache, or will be once its body is read.
+	Stored bool
+	// Attempts counts the requests that the retry layer sent. It is 0 for a hit.
+	Attempts int
+	// Waited is the time spent in backoff and in the limiter's queue.
+	Waited time.Duration
+	// Shared is set if the response came from a fetch that another caller began.
+	Shared bool
+	// Warning names a mistake in the set-up that kept a layer from doing its
+	// work, and how to mend it.
+	Warning string
+}
+
+// A CacheOutcome says what the cache did for a request.
+type CacheOutcome string
+
+// The outcomes of a cache.
+const (
+	CacheMiss        CacheOutcome = "miss"        // the origin sent the body
+	CacheHit         CacheOutcome = "hit"         // served fresh, with no request
+	CacheRevalidated CacheOutcome = "revalidated" // the origin confirmed the stored body
+	CacheStale       CacheOutcome = "stale"       // served past its lifetime, unconfirmed
+	CacheBypass      CacheOutcome = "bypass"      // the cache was not consulted
+)
+
+// ReportOf returns the Report of a response. It is zero for nil, and for a
+// response that passed through no layer.
+func ReportOf(resp *http.Response) Report {
+	if resp == nil || resp.Request == nil {
+		return Report{}
+	}
+	if held := reportIn(resp.Request.Context()); held != nil {
+		return held.report
+	}
+	return Report{}
+}
+
+// Annotate is for layers. It returns the Report of resp, the answer to req, to
+// be filled in before resp is returned. A copy of a response gets a copy of its
+// Report. resp.Request is set, or replaced by a shallow copy.
+func Annotate(req *http.Request, resp *http.Response) *Report {
+	sent := resp.Request
+	if sent == nil {
+		sent = req
+	}
+	below := reportIn(sent.Context())
+	if below != nil && below.owner == resp {
+		return &below.report
+	}
+	held := &reportContext{Context: sent.Context(), owner: resp}
+	// A Report that came down with req belongs to an earlier response.
+	if below != nil && below != reportIn(req.Context()) {
+		held.report = below.report
+	}
+	held.request = *sent.WithContext(held)
+	resp.Request = &held.request
+	return &held.report
+}
+
+// reportContext hangs a Report on resp.Request, the one part of a response that
+// http.Client and other wrappers leave alone. One allocation holds all three.
+type reportContext struct {
+	context.Context
+	request http.Request
+	owner   *http.Response
+	report  Report
+}
+
+type reportKey struct{}
+
+func (c *reportContext) Value(key any) any {
+	if key == (reportKey{}) {
+		return c
+	}
+	return c.Context.Value(key)
+}
+
+func reportIn(ctx context.Context) *reportContext {
+	held, _ := ctx.Value(reportKey{}).(*reportContext)
+	return held
+}
