@@ -29,11 +29,11 @@ type Resolver struct {
 type Trust uint8
 
 const (
-	// Unproven: no response has shown yet whether the base adds credentials.
+	// Unproven means that no response has shown yet whether the base adds credentials.
 	Unproven Trust = iota
-	// Trusted: the identity is named, or the base adds nothing.
+	// Trusted means that the identity is named, or the base adds nothing.
 	Trusted
-	// Hidden: the base adds credentials that nobody has named.
+	// Hidden means that the base adds credentials that nobody has named.
 	Hidden
 )
 
@@ -113,13 +113,14 @@ const (
 // Unwrap would not do: transports that do add them may have one too.
 type Transparent interface {
 	Next() http.RoundTripper
-	transparent()
+	AddsNoCredentials() AddsNothing
 }
 
 // AddsNothing is embedded to be Transparent.
 type AddsNothing struct{}
 
-func (AddsNothing) transparent() {}
+// AddsNoCredentials is a marker. Its result keeps other modules from claiming it by chance.
+func (AddsNothing) AddsNoCredentials() AddsNothing { return AddsNothing{} }
 
 func kindOf(next http.RoundTripper) baseKind {
 	switch base := next.(type) {

@@ -1,0 +1,133 @@
+package cache
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"iter"
+	"slices"
+	"sync"
+
+	"tripkit.example/tripkit/internal/lru"
+)
+
+// MemoryConfig configures a [MemoryStore]. A zero field means the default.
+type MemoryConfig struct {
+	// MaxBytes bounds bodies and metadata together. The default is 64 MiB.
+	MaxBytes int64
+	// MaxBodyBytes is the largest body that is stored. The default is an eighth of MaxBytes.
+	MaxBodyBytes int64
+}
+
+// A MemoryStore is a [Store] in this process that evicts the least recently used.
+// It needs no closing.
+type MemoryStore struct {
+	maxBytes, maxBody int64
+
+	mu    sync.Mutex
+	table *lru.Table[[]*Entry] // the slices are replaced, never changed
+}
+
+// NewMemoryStore returns an empty store.
+func NewMemoryStore(config MemoryConfig) (*MemoryStore, error) {
+	switch {
+	case config.MaxBytes < 0:
+		return nil, errors.New("cache: MaxBytes is negative")
+	case config.MaxBodyBytes < 0:
+		return nil, errors.New("cache: MaxBodyBytes is negative")
+	}
+	maxBytes := cmp.Or(config.MaxBytes, 64<<20)
+	return &MemoryStore{
+		maxBytes: maxBytes,
+		maxBody:  min(cmp.Or(config.MaxBodyBytes, maxBytes/8), maxBytes),
+		table:    lru.New[[]*Entry](maxBytes),
+	}, nil
+}
+
+func (k Key) inTable() lru.Key { return lru.Key{Group: k.Resource, Member: k.Scope} }
+
+// Lookup implements [Store].
+func (s *MemoryStore) Lookup(_ context.Context, key Key) ([]*Entry, error) {
+	s.mu.Lock()
+	variants, _ := s.table.Get(key.inTable())
+	s.mu.Unlock()
+	return variants, nil
+}
+
+// OpenBody implements [Store].
+func (s *MemoryStore) OpenBody(ctx context.Context, e *Entry, offset int64) (io.ReadCloser, error) {
+	variants, _ := s.Lookup(ctx, e.Key)
+	return OpenInline(variants, e, offset)
+}
+
+// Create implements [Store].
+func (s *MemoryStore) Create(_ context.Context, e *Entry) (Writer, error) {
+	return BufferWriter(e, s.maxBody, func(e *Entry) error {
+		s.edit(e.Key, func(variants []*Entry) []*Entry {
+			return append(slices.DeleteFunc(variants, func(old *Entry) bool { return old.Variant == e.Variant }), e)
+		})
+		return nil
+	})
+}
+
+// Update implements [Store].
+func (s *MemoryStore) Update(_ context.Context, e *Entry) error {
+	err := ErrGone
+	s.edit(e.Key, func(variants []*Entry) []*Entry {
+		if i := slices.IndexFunc(variants, e.SameBody); i >= 0 {
+			variants[i], err = e.WithBody(variants[i].Size, variants[i].Body), nil
+		}
+		return variants
+	})
+	return err
+}
+
+// Delete implements [Store].
+func (s *MemoryStore) Delete(_ context.Context, e *Entry) error {
+	s.edit(e.Key, func(variants []*Entry) []*Entry { return slices.DeleteFunc(variants, e.SameBody) })
+	return nil
+}
+
+// edit gives change a copy of the variants of key, oldest first.
+func (s *MemoryStore) edit(key Key, change func([]*Entry) []*Entry) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	variants, _ := s.table.Peek(key.inTable())
+	variants = change(slices.Clone(variants))
+	var weight int64
+	for _, e := range variants {
+		weight += e.Footprint()
+	}
+	for weight > s.maxBytes {
+		weight -= variants[0].Footprint()
+		variants = slices.Delete(variants, 0, 1)
+	}
+	if len(variants) == 0 {
+		s.table.Remove(key.inTable())
+	} else {
+		s.table.Put(key.inTable(), variants, weight)
+	}
+}
+
+// Invalidate implements [Store].
+func (s *MemoryStore) Invalidate(_ context.Context, resource Digest) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.table.RemoveGroup(resource)
+	return nil
+}
+
+// List implements [Store].
+func (s *MemoryStore) List(context.Context) iter.Seq2[*Entry, error] {
+	return func(yield func(*Entry, error) bool) {
+		s.mu.Lock()
+		all := s.table.Values()
+		s.mu.Unlock()
+		for _, e := range slices.Concat(all...) {
+			if !yield(e, nil) {
+				return
+			}
+		}
+	}
+}
