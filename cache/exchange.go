@@ -1,0 +1,153 @@
+package cache
+
+import (
+	"net/http"
+	"time"
+
+	"tripkit.example/tripkit/internal/identity"
+	"tripkit.example/tripkit/internal/link"
+	"tripkit.example/tripkit/internal/reqbody"
+	"tripkit.example/tripkit/internal/rfc9111"
+	"tripkit.example/tripkit/transport"
+)
+
+// An exchange is one request on its way through the cache.
+type exchange struct {
+	*roundTripper
+	req    *http.Request
+	method string
+	mode   Mode
+	asked  rfc9111.Directives
+	ttl    time.Duration
+	caller identity.Caller
+	key    Key
+
+	writes     bool   // the request may change the resource
+	bypass     *cause // why the store is not consulted, if it is not
+	background bool   // nobody waits for the answer
+
+	variants []*Entry // all that is stored under key
+	stored   *Entry   // the newest of them that fits the request
+	miss     *cause   // why that was not served
+}
+
+// begin decides what kind of request this is, and under which key.
+func (x *exchange) begin(t *roundTripper, req *http.Request) {
+	x.roundTripper, x.req, x.method, x.mode = t, req, link.Method(req), t.layer.config.Mode
+	if mode, ok := modeOverride.From(req.Context()); ok {
+		x.mode = mode
+	}
+	x.asked = rfc9111.RequestDirectives(req.Header)
+	if req.URL == nil {
+		x.bypass = causeBypassMode // the base has the error for it
+		return
+	}
+	readingPOST := x.isReadingPOST()
+	x.writes = !readingPOST && !link.IsSafe(x.method)
+	x.caller = t.callers.Identify(req)
+	x.key = Key{t.layer.resource(req.URL, req.Host), Digest(x.caller.ID)}
+	x.ttl = t.layer.ttls.of(req)
+	if x.bypass = x.whyBypass(readingPOST); x.bypass == nil && readingPOST {
+		x.addBodyToKey()
+	}
+}
+
+func (x *exchange) isReadingPOST() bool {
+	if x.method != http.MethodPost {
+		return false
+	}
+	_, chosen := postOverride.From(x.req.Context())
+	return chosen || x.layer.config.CachePOST != nil && x.layer.config.CachePOST(x.req)
+}
+
+func (x *exchange) whyBypass(readingPOST bool) *cause {
+	switch {
+	case !readingPOST && x.method != http.MethodGet && x.method != http.MethodHead:
+		return causeMethod
+	case !readingPOST && reqbody.Present(x.req):
+		return causeRequestBody
+	case x.mode == Bypass:
+		return causeBypassMode
+	case x.caller.Trust == identity.Hidden:
+		return causeHidden
+	case len(x.req.Header["Upgrade"]) > 0:
+		return causeUpgrade
+	case rfc9111.NeedsOrigin(x.req.Header):
+		return causePrecondition
+	case x.asked.NoStore && x.mode != Offline && !x.asked.OnlyIfCached:
+		return causeNoStore
+	}
+	return nil
+}
+
+// answerFromStore returns nil if the origin has to be asked.
+func (x *exchange) answerFromStore() *http.Response {
+	if x.bypass != nil {
+		return nil
+	}
+	if x.lookup(); x.stored == nil {
+		return nil
+	}
+	now := time.Now()
+	policy := x.policyFor(x.stored.Status())
+	use := policy.Judge(&x.stored.response, &x.asked, now)
+	switch {
+	case x.mode == Offline && use == rfc9111.Fresh:
+	case x.mode == Offline && !(policy.Shared && x.stored.response.Private):
+		return x.answerStored(transport.CacheStale, "offline", now)
+	case x.mode == Refresh:
+		x.miss = causeRefreshMode
+		return nil
+	case x.caller.Trust != identity.Trusted:
+		x.miss = causeUnproven
+		return nil
+	}
+	switch {
+	case use == rfc9111.Fresh:
+		return x.answerStored(transport.CacheHit, "", now)
+	case use == rfc9111.Stale:
+		return x.answerStored(transport.CacheStale, "max-stale", now)
+	case use == rfc9111.StaleAndRefresh && x.method != http.MethodPost:
+		return x.answerAndRefresh(now)
+	case x.asked.NoCache || x.asked.MaxAge.Set || x.asked.MinFresh.Set:
+		x.miss = causeAsked
+	default:
+		x.miss = causeStale
+	}
+	return nil
+}
+
+// lookup sets variants, stored and miss.
+func (x *exchange) lookup() {
+	x.miss = causeAbsent
+	ctx, layer := x.req.Context(), x.layer
+	err := layer.owed.settle(ctx, layer.store, x.key.Resource)
+	if err == nil {
+		x.variants, err = layer.store.Lookup(ctx, x.key)
+	}
+	if x.storeFailed("lookup", err) {
+		x.miss = causeStoreFailed
+	} else if len(x.variants) > 0 {
+		x.miss = causeOtherVariant
+	}
+	matcher := rfc9111.Matcher{Header: x.req.Header}
+	for _, e := range x.variants {
+		if (x.stored == nil || e.Received().After(x.stored.Received())) && x.fits(&matcher, e) && !layer.owed.doubts(e) {
+			x.stored = e
+		}
+	}
+}
+
+// fits reports whether e can answer the request, if it is fresh (RFC 9111 §4).
+func (x *exchange) fits(matcher *rfc9111.Matcher, e *Entry) bool {
+	return (e.Method == x.method || e.Method == http.MethodGet && x.method == http.MethodHead) &&
+		matcher.Matches(&e.response, &e.selector, x.policyFor(e.Status()).TTL > 0)
+}
+
+func (x *exchange) policyFor(status int) rfc9111.Policy {
+	policy := x.layer.policy
+	if x.ttl > 0 && x.layer.ttls.appliesTo(status) {
+		policy.TTL = x.ttl
+	}
+	return policy
+}

@@ -1,0 +1,118 @@
+package cache
+
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"time"
+
+	"tripkit.example/tripkit/internal/identity"
+	"tripkit.example/tripkit/internal/rfc9111"
+	"tripkit.example/tripkit/transport"
+)
+
+// A reply is what came back from the origin.
+type reply struct {
+	*http.Response
+	err            error
+	asked          http.Header
+	sent, received time.Time
+	own            bool // it is known to belong to the caller's identity
+}
+
+// askOrigin handles a request that the store could not answer alone.
+func (x *exchange) askOrigin() (*http.Response, error) {
+	watch := x.layer.watches.start(x.key.Resource)
+	defer watch.end()
+
+	validating := x.canValidate()
+	r := x.send(validating)
+	if validating && r.err == nil && r.StatusCode == http.StatusNotModified {
+		if resp := x.answerConfirmed(&r); resp != nil {
+			return resp, nil
+		}
+		r = x.send(false)
+	}
+	if resp := x.answerDespiteFailure(&r); resp != nil {
+		return resp, nil
+	}
+	if r.err != nil {
+		return nil, r.err
+	}
+	unstored := x.learnFrom(&r, watch)
+	x.reportForwarded(r.Response, transport.CacheMiss, x.miss, unstored).Stored = unstored == ""
+	return r.Response, nil
+}
+
+// canValidate leaves the caller's own conditionals as they are, since the caller
+// expects the answer to those.
+func (x *exchange) canValidate() bool {
+	return x.stored != nil && x.stored.response.HasValidator() &&
+		x.mode != Refresh && x.method != http.MethodPost && !rfc9111.IsConditional(x.req.Header)
+}
+
+func (x *exchange) send(validating bool) reply {
+	req := x.req
+	if validating {
+		req = req.WithContext(req.Context())
+		req.Header = make(http.Header, len(x.req.Header)+2)
+		maps.Copy(req.Header, x.req.Header)
+		x.stored.response.AddValidators(req.Header)
+	}
+	r := reply{asked: req.Header, sent: time.Now()}
+	r.Response, r.err = x.Send(req)
+	r.received = time.Now()
+	if r.err == nil {
+		r.own = x.callers.Confirm(x.caller, req, r.Response)
+	} else {
+		r.own = x.caller.Trust == identity.Trusted
+	}
+	return r
+}
+
+// answerConfirmed serves the stored body after a 304. It returns nil if the 304
+// is of no use, and the body must be fetched after all.
+func (x *exchange) answerConfirmed(r *reply) *http.Response {
+	_ = r.Body.Close() // a 304 has none
+	if !r.own || !x.stored.response.ConfirmedBy(r.asked, r.Header) {
+		return nil
+	}
+	renewed := x.renewed(x.stored, r)
+	a := x.answer(renewed, r.received, x.miss, http.StatusNotModified)
+	if a == nil {
+		return nil
+	}
+	a.inherit(r.Response)
+	if len(r.Header["Age"]) == 0 {
+		delete(a.Header, "Age") // it would claim that the origin was not asked (RFC 9111 §5.1)
+	}
+	kept := x.update(renewed, r)
+	x.report(&a.Response, transport.CacheRevalidated, x.miss.reason, a.saved).Stored = kept
+	return &a.Response
+}
+
+// answerDespiteFailure serves the stored entry in place of an outage, if that is
+// allowed (RFC 5861 §4).
+func (x *exchange) answerDespiteFailure(r *reply) *http.Response {
+	failed := r.err != nil || rfc9111.IsOutage(r.StatusCode)
+	if !failed || x.stored == nil || !r.own || x.mode == Refresh || x.background || x.req.Context().Err() != nil ||
+		!x.policyFor(x.stored.Status()).ServesOnError(&x.stored.response, &x.asked, r.received) {
+		return nil
+	}
+	failure := cmp.Or(r.Response, &http.Response{Body: http.NoBody})
+	a := x.answer(x.stored, r.received, x.miss, failure.StatusCode)
+	if a == nil {
+		return nil
+	}
+	_ = failure.Body.Close()
+	a.inherit(failure)
+	return x.deliver(a, transport.CacheStale, "stale-if-error")
+}
+
+// inherit passes on what belongs to the caller whose request went out.
+func (a *answer) inherit(sent *http.Response) {
+	a.Request, a.TLS = sent.Request, sent.TLS
+	if cookies := sent.Header["Set-Cookie"]; len(cookies) > 0 {
+		a.Header["Set-Cookie"] = cookies
+	}
+}

@@ -1,0 +1,112 @@
+package cache
+
+import (
+	"errors"
+	"net/http"
+	"strconv"
+	"time"
+
+	"tripkit.example/tripkit/internal/identity"
+	"tripkit.example/tripkit/transport"
+)
+
+const (
+	cacheStatus = "Cache-Status"
+	cacheName   = "tripkit"
+)
+
+// A cause is why a request went to the origin.
+type cause struct {
+	forward string // the fwd parameter of RFC 9211 §2.2
+	reason  string
+}
+
+var (
+	causeMethod       = &cause{"method", "method is not cached"}
+	causeRequestBody  = &cause{"bypass", "request body is not part of the key"}
+	causeBypassMode   = &cause{"bypass", "bypass mode"}
+	causeHidden       = &cause{"bypass", identity.HiddenReason}
+	causeUpgrade      = &cause{"bypass", "upgrade"}
+	causePrecondition = &cause{"bypass", "precondition is for the origin"}
+	causeNoStore      = &cause{"request", "request has no-store"}
+
+	causeAbsent       = &cause{"uri-miss", "nothing stored"}
+	causeOtherVariant = &cause{"vary-miss", "another variant is stored"}
+	causeStoreFailed  = &cause{"miss", "store failed"}
+	causeUnproven     = &cause{"miss", "first request through a base that may add credentials"}
+	causeRefreshMode  = &cause{"request", "refresh mode"}
+	causeAsked        = &cause{"request", "request asks for a newer response"}
+	causeStale        = &cause{"stale", "stale"}
+)
+
+var outcomeEvents = map[transport.CacheOutcome]transport.Kind{
+	transport.CacheHit:         transport.EventCacheHit,
+	transport.CacheRevalidated: transport.EventCacheRevalidated,
+	transport.CacheStale:       transport.EventCacheStale,
+	transport.CacheMiss:        transport.EventCacheMiss,
+	transport.CacheBypass:      transport.EventCacheBypass,
+}
+
+// report tells the caller and the observer the outcome. saved counts the bytes
+// that did not have to be downloaded.
+func (x *exchange) report(resp *http.Response, outcome transport.CacheOutcome, reason string, saved int64) *transport.Report {
+	report := transport.Annotate(x.req, resp)
+	report.Cache, report.Reason = outcome, reason
+	if observer := x.layer.config.Observer; observer != nil && !x.background {
+		observer.Emit(x.req, transport.Event{Kind: outcomeEvents[outcome], Status: resp.StatusCode, Reason: reason, Bytes: saved})
+	}
+	return report
+}
+
+// reportForwarded reports a response that came from below. unstored says why it
+// was not stored.
+func (x *exchange) reportForwarded(resp *http.Response, outcome transport.CacheOutcome, why *cause, unstored string) *transport.Report {
+	reason, status, saved := why.reason, cacheName+"; fwd="+why.forward, int64(0)
+	if unstored != "" {
+		reason = unstored
+	} else if outcome == transport.CacheMiss {
+		status += "; stored"
+	}
+	if transport.Annotate(x.req, resp).Cache == transport.CacheRevalidated { // by a cache below, such as an old folder
+		outcome, saved = transport.CacheRevalidated, max(resp.ContentLength, 0)
+	}
+	resp.Header[cacheStatus] = append(resp.Header[cacheStatus], status)
+	report := x.report(resp, outcome, reason, saved)
+	if reason == identity.HiddenReason {
+		report.Warning = reason
+	}
+	return report
+}
+
+// statusOfAnswer is the Cache-Status of an answer from the store. forwarded is
+// the status that the origin gave, if it was asked and gave one.
+func statusOfAnswer(why *cause, forwarded int, freshFor time.Duration) string {
+	var space [64]byte
+	text := append(space[:0], cacheName...)
+	if why == nil {
+		text = append(text, "; hit"...)
+	} else {
+		text = append(append(text, "; fwd="...), why.forward...)
+	}
+	if forwarded != 0 {
+		text = strconv.AppendInt(append(text, "; fwd-status="...), int64(forwarded), 10)
+	}
+	seconds := int64(freshFor / time.Second)
+	if freshFor < 0 {
+		seconds = min(seconds, -1)
+	}
+	return string(strconv.AppendInt(append(text, "; ttl="...), seconds, 10))
+}
+
+// storeFailed emits an event for an error that is a fault of the store.
+func (x *exchange) storeFailed(step string, err error) bool {
+	return x.layer.storeFailed(x.req, step, err)
+}
+
+func (l *Layer) storeFailed(req *http.Request, step string, err error) bool {
+	if err == nil || errors.Is(err, ErrGone) || errors.Is(err, ErrTooLarge) {
+		return false
+	}
+	l.config.Observer.Emit(req, transport.Event{Kind: transport.EventCacheError, Reason: step, Err: err})
+	return true
+}

@@ -1,0 +1,72 @@
+package cache
+
+import (
+	"net/http"
+
+	"tripkit.example/tripkit/internal/identity"
+	"tripkit.example/tripkit/internal/link"
+	"tripkit.example/tripkit/internal/reqbody"
+	"tripkit.example/tripkit/transport"
+)
+
+type roundTripper struct {
+	link.Link
+	layer   *Layer
+	callers *identity.Resolver
+}
+
+func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
+	if err := req.Context().Err(); err != nil {
+		reqbody.Close(req)
+		return nil, err
+	}
+	var x exchange
+	x.begin(t, req)
+	if resp := x.answerFromStore(); resp != nil {
+		reqbody.Close(x.req)
+		return resp, nil
+	}
+	switch {
+	case x.mode == Offline:
+		reqbody.Close(x.req)
+		return nil, ErrOffline
+	case x.asked.OnlyIfCached:
+		reqbody.Close(x.req)
+		return x.gatewayTimeout(), nil
+	case x.writes:
+		return x.write()
+	case x.bypass != nil:
+		return x.passThrough()
+	}
+	return x.askOrigin()
+}
+
+// AnswerNow implements link.Shortcut.
+func (t *roundTripper) AnswerNow(req *http.Request) *http.Response {
+	if req.Context().Err() != nil {
+		return nil
+	}
+	var x exchange
+	x.begin(t, req)
+	return x.answerFromStore()
+}
+
+func (x *exchange) passThrough() (*http.Response, error) {
+	resp, err := x.Send(x.req)
+	if err == nil {
+		x.reportForwarded(resp, transport.CacheBypass, x.bypass, "")
+	}
+	return resp, err
+}
+
+// gatewayTimeout is the answer that RFC 9111 §5.2.1.7 sets for only-if-cached.
+func (x *exchange) gatewayTimeout() *http.Response {
+	resp := &http.Response{
+		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
+		Header: http.Header{cacheStatus: {cacheName + "; detail=only-if-cached"}},
+		Body:   http.NoBody,
+	}
+	setStatus(resp, http.StatusGatewayTimeout)
+	x.report(resp, transport.CacheMiss, "only-if-cached", 0)
+	return resp
+}
