@@ -76,6 +76,9 @@ func (t *Table[V]) RemoveGroup(group [16]byte) {
 	}
 }
 
+// Clear removes all keys.
+func (t *Table[V]) Clear() { t.order.Purge() }
+
 // Values returns all values, the least recently used first.
 func (t *Table[V]) Values() []V {
 	values := make([]V, 0, t.order.Len())

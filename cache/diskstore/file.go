@@ -1,0 +1,160 @@
+package diskstore
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"syscall"
+	"time"
+
+	"tripkit.example/tripkit/cache"
+)
+
+const (
+	// smallFile is the size up to which a file is read whole, and its body kept inline.
+	smallFile = 20 << 10
+	// maxMetadata is above the largest header that net/http accepts by default.
+	maxMetadata = 32 << 20
+)
+
+// An entryFile is an entry and where it was found.
+type entryFile struct {
+	entry    *cache.Entry
+	path     string
+	modified time.Time
+}
+
+// openFile returns cache.ErrGone for a file that is missing.
+func openFile(path string, flag int) (*os.File, error) {
+	// O_NONBLOCK means nothing for a regular file, but spares os four system calls.
+	file, err := os.OpenFile(path, flag|syscall.O_NONBLOCK, filePerm)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, cache.ErrGone
+	}
+	return file, err
+}
+
+// readAt takes a file that ends early for a damaged one.
+func readAt(file *os.File, into []byte, offset int64) error {
+	_, err := file.ReadAt(into, offset)
+	if err == io.EOF {
+		return cache.ErrCorrupt
+	}
+	return err
+}
+
+func openHead(path string, flag int) (*os.File, head, error) {
+	file, err := openFile(path, flag)
+	if err != nil {
+		return nil, head{}, err
+	}
+	var h head
+	data := make([]byte, headSize)
+	if err = readAt(file, data, 0); err == nil {
+		h, err = parseHead(data)
+	}
+	if err != nil {
+		_ = file.Close()
+		return nil, head{}, err
+	}
+	return file, h, nil
+}
+
+// find opens the file that holds the body of e, or returns cache.ErrGone.
+func (f folder) find(e *cache.Entry, flag int) (*os.File, head, error) {
+	path := f.firstOf(e.Key)
+	for range 2 {
+		file, h, err := openHead(path, flag)
+		switch {
+		case err == nil && h.describes(e):
+			return file, h, nil
+		case err == nil:
+			_ = file.Close()
+		case !errors.Is(err, cache.ErrGone) && !errors.Is(err, cache.ErrCorrupt): // Lookup drops a damaged one
+			return nil, head{}, err
+		}
+		path = furtherVariant(path, e.Variant)
+	}
+	return nil, head{}, cache.ErrGone
+}
+
+// read returns the entry at path, and removes the file if it is damaged.
+func (s *Store) read(path string, inline bool) (entryFile, error) {
+	found, err := readEntry(path, inline)
+	if errors.Is(err, cache.ErrCorrupt) { // perhaps only in the middle of an Update
+		found, err = readEntry(path, inline)
+	}
+	if err == nil && found.entry.Key != s.folder.keyOf(path) {
+		err = cache.ErrCorrupt
+	}
+	if errors.Is(err, cache.ErrCorrupt) {
+		_, _ = s.folder.erase(path) // if it stays, it is a miss each time
+	}
+	return found, err
+}
+
+func readEntry(path string, inline bool) (entryFile, error) {
+	file, err := openFile(path, os.O_RDONLY)
+	if err != nil {
+		return entryFile{}, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return entryFile{}, err
+	}
+	buffer := borrow(smallFile)
+	defer giveBack(buffer)
+	start, whole := (*buffer)[:headSize], info.Size() <= smallFile
+	if whole {
+		start = start[:info.Size()]
+	}
+	if err := readAt(file, start, 0); err != nil {
+		return entryFile{}, err
+	}
+	found := entryFile{path: path, modified: info.ModTime()}
+	if whole {
+		found.entry, err = parseFile(start, inline)
+	} else {
+		found.entry, err = readTail(file, start, info.Size())
+	}
+	return found, err
+}
+
+// parseFile reads the whole of a small file, and keeps no reference to it.
+func parseFile(data []byte, inline bool) (*cache.Entry, error) {
+	h, err := parseHead(data)
+	if err != nil {
+		return nil, err
+	}
+	end := h.metadataOffset()
+	if end > int64(len(data)) {
+		return nil, cache.ErrCorrupt
+	}
+	e, err := h.parseMetadata(data[end:])
+	if err != nil || !inline || h.size == 0 {
+		return e, err
+	}
+	body, err := h.checkBlock(0, data[headSize:end])
+	e.Body = slices.Clone(body)
+	return e, err
+}
+
+// readTail reads the metadata of a large file. It reuses the space of start.
+func readTail(file *os.File, start []byte, fileSize int64) (*cache.Entry, error) {
+	h, err := parseHead(start)
+	if err != nil {
+		return nil, err
+	}
+	length := fileSize - h.metadataOffset()
+	if length < 0 || length > maxMetadata {
+		return nil, cache.ErrCorrupt
+	}
+	tail := slices.Grow(start[:0], int(length))[:length]
+	if err := readAt(file, tail, h.metadataOffset()); err != nil {
+		return nil, err
+	}
+	return h.parseMetadata(tail)
+}

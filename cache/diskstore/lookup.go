@@ -1,0 +1,61 @@
+package diskstore
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"tripkit.example/tripkit/cache"
+)
+
+// Lookup implements [cache.Store].
+func (s *Store) Lookup(_ context.Context, key cache.Key) ([]*cache.Entry, error) {
+	now := s.tier.now()
+	if variants := s.tier.current(key, now); variants != nil {
+		return variants, nil
+	}
+	stripe := s.lock(key.Resource)
+	defer stripe.Unlock()
+	if stripe.absent == key && now < stripe.absentUntil {
+		return nil, nil
+	}
+	files, err := s.readVariants(key)
+	if len(files) == 0 && err == nil {
+		stripe.absent, stripe.absentUntil = key, now+trustFor
+	}
+	return s.tier.replace(key, files, now), err
+}
+
+func (s *Store) readVariants(key cache.Key) (files []entryFile, failures error) {
+	add := func(path string, err error) bool {
+		var found entryFile
+		if err == nil {
+			found, err = s.read(path, true)
+		}
+		if err == nil {
+			files = append(files, found)
+		} else if !errors.Is(err, cache.ErrGone) {
+			failures = errors.Join(failures, err)
+		}
+		return true
+	}
+	first := s.folder.firstOf(key)
+	add(first, nil)
+	walk(first+variantsSuffix, add)
+	return s.withoutTwin(files), failures
+}
+
+// withoutTwin removes the older copy of a variant that two processes stored at
+// once, one as the first and one as a further variant.
+func (s *Store) withoutTwin(files []entryFile) []entryFile {
+	for i := 1; i < len(files); i++ {
+		if files[i].entry.Variant == files[0].entry.Variant {
+			if files[0].entry.Received().Before(files[i].entry.Received()) {
+				i = 0
+			}
+			_, _ = s.folder.erase(files[i].path) // if it stays, the next lookup skips it too
+			return slices.Delete(files, i, i+1)
+		}
+	}
+	return files
+}
