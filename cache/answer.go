@@ -39,7 +39,7 @@ func (x *exchange) deliver(a *answer, outcome transport.CacheOutcome, reason str
 
 // answer gives the request what it asked of e: all, a range or a 304. If the
 // body cannot be had, it forgets the stored entry and returns nil.
-func (x *exchange) answer(e *Entry, now time.Time, why *cause, forwarded int) *answer {
+func (x *exchange) answer(e *Entry, now time.Time, why *cause, originStatus int) *answer {
 	part := x.partOf(e)
 	a := &answer{}
 	if x.method == http.MethodHead || part.Length == 0 {
@@ -53,7 +53,7 @@ func (x *exchange) answer(e *Entry, now time.Time, why *cause, forwarded int) *a
 	}
 	a.Header = e.response.Fields.Header(
 		rfc9111.Field{Name: "Age", Value: strconv.Itoa(int(e.response.Age(now) / time.Second))},
-		rfc9111.Field{Name: cacheStatus, Value: statusOfAnswer(why, forwarded, x.policyFor(e.Status()).FreshFor(&e.response, now))},
+		rfc9111.Field{Name: cacheStatus, Value: statusOfAnswer(why, originStatus, x.policyFor(e.Status()).FreshFor(&e.response, now))},
 		rfc9111.Field{Name: "X-From-Cache", Value: "1"},
 	)
 	a.Uncompressed = e.uncompressed

@@ -63,38 +63,27 @@ func (s *MemoryStore) OpenBody(ctx context.Context, e *Entry, offset int64) (io.
 
 // Create implements [Store].
 func (s *MemoryStore) Create(_ context.Context, e *Entry) (Writer, error) {
-	return BufferWriter(e, s.maxBody, func(e *Entry) error {
-		s.edit(e.Key, func(variants []*Entry) []*Entry {
-			return append(slices.DeleteFunc(variants, func(old *Entry) bool { return old.Variant == e.Variant }), e)
-		})
-		return nil
-	})
+	return BufferWriter(e, s.maxBody, func(e *Entry) error { return s.edit(e.Key, PutInline(e)) })
 }
 
 // Update implements [Store].
 func (s *MemoryStore) Update(_ context.Context, e *Entry) error {
-	err := ErrGone
-	s.edit(e.Key, func(variants []*Entry) []*Entry {
-		if i := slices.IndexFunc(variants, e.SameBody); i >= 0 {
-			variants[i], err = e.WithBody(variants[i].Size, variants[i].Body), nil
-		}
-		return variants
-	})
-	return err
+	return s.edit(e.Key, UpdateInline(e))
 }
 
 // Delete implements [Store].
 func (s *MemoryStore) Delete(_ context.Context, e *Entry) error {
-	s.edit(e.Key, func(variants []*Entry) []*Entry { return slices.DeleteFunc(variants, e.SameBody) })
-	return nil
+	return s.edit(e.Key, DeleteInline(e))
 }
 
-// edit gives change a copy of the variants of key, oldest first.
-func (s *MemoryStore) edit(key Key, change func([]*Entry) []*Entry) {
+func (s *MemoryStore) edit(key Key, change InlineEdit) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	variants, _ := s.table.Peek(key.inTable())
-	variants = change(slices.Clone(variants))
+	variants, err := change(slices.Clone(variants))
+	if err != nil {
+		return err
+	}
 	var weight int64
 	for _, e := range variants {
 		weight += e.Footprint()
@@ -108,6 +97,7 @@ func (s *MemoryStore) edit(key Key, change func([]*Entry) []*Entry) {
 	} else {
 		s.table.Put(key.inTable(), variants, weight)
 	}
+	return nil
 }
 
 // Invalidate implements [Store].

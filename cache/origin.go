@@ -25,13 +25,13 @@ func (x *exchange) askOrigin() (*http.Response, error) {
 	watch := x.layer.watches.start(x.key.Resource)
 	defer watch.end()
 
-	validating := x.canValidate()
-	r := x.send(validating)
-	if validating && r.err == nil && r.StatusCode == http.StatusNotModified {
-		if resp := x.answerConfirmed(&r); resp != nil {
+	candidate := x.toValidate()
+	r := x.send(candidate)
+	if candidate != nil && r.err == nil && r.StatusCode == http.StatusNotModified {
+		if resp := x.answerConfirmed(candidate, &r, watch); resp != nil {
 			return resp, nil
 		}
-		r = x.send(false)
+		r = x.send(nil)
 	}
 	if resp := x.answerDespiteFailure(&r); resp != nil {
 		return resp, nil
@@ -44,20 +44,27 @@ func (x *exchange) askOrigin() (*http.Response, error) {
 	return r.Response, nil
 }
 
-// canValidate leaves the caller's own conditionals as they are, since the caller
-// expects the answer to those.
-func (x *exchange) canValidate() bool {
-	return x.stored != nil && x.stored.response.HasValidator() &&
-		x.mode != Refresh && x.method != http.MethodPost && !rfc9111.IsConditional(x.req.Header)
+// toValidate returns the entry to ask the origin about, if any. The caller's own
+// conditionals stay as they are, since the caller expects the answer to those.
+func (x *exchange) toValidate() *Entry {
+	switch {
+	case x.mode == Refresh || x.method == http.MethodPost || rfc9111.IsConditional(x.req.Header):
+		return nil
+	case x.stored == nil:
+		return x.inherited()
+	case x.stored.response.HasValidator():
+		return x.stored
+	}
+	return nil
 }
 
-func (x *exchange) send(validating bool) reply {
+func (x *exchange) send(validating *Entry) reply {
 	req := x.req
-	if validating {
+	if validating != nil {
 		req = req.WithContext(req.Context())
 		req.Header = make(http.Header, len(x.req.Header)+2)
 		maps.Copy(req.Header, x.req.Header)
-		x.stored.response.AddValidators(req.Header)
+		validating.response.AddValidators(req.Header)
 	}
 	r := reply{asked: req.Header, sent: time.Now()}
 	r.Response, r.err = x.Send(req)
@@ -72,21 +79,26 @@ func (x *exchange) send(validating bool) reply {
 
 // answerConfirmed serves the stored body after a 304. It returns nil if the 304
 // is of no use, and the body must be fetched after all.
-func (x *exchange) answerConfirmed(r *reply) *http.Response {
+func (x *exchange) answerConfirmed(e *Entry, r *reply, watch *watch) *http.Response {
 	_ = r.Body.Close() // a 304 has none
-	if !r.own || !x.stored.response.ConfirmedBy(r.asked, r.Header) {
+	if !r.own || !e.response.ConfirmedBy(r.asked, r.Header) {
 		return nil
 	}
-	renewed := x.renewed(x.stored, r)
+	renewed := x.renewed(e, r)
 	a := x.answer(renewed, r.received, x.miss, http.StatusNotModified)
 	if a == nil {
 		return nil
 	}
-	a.inherit(r.Response)
+	a.passOn(r.Response)
 	if len(r.Header["Age"]) == 0 {
 		delete(a.Header, "Age") // it would claim that the origin was not asked (RFC 9111 §5.1)
 	}
-	kept := x.update(renewed, r)
+	var kept bool
+	if e == x.stored {
+		kept = x.update(renewed, r)
+	} else {
+		kept = x.adopt(renewed, r, watch)
+	}
 	x.report(&a.Response, transport.CacheRevalidated, x.miss.reason, a.saved).Stored = kept
 	return &a.Response
 }
@@ -105,12 +117,12 @@ func (x *exchange) answerDespiteFailure(r *reply) *http.Response {
 		return nil
 	}
 	_ = failure.Body.Close()
-	a.inherit(failure)
+	a.passOn(failure)
 	return x.deliver(a, transport.CacheStale, "stale-if-error")
 }
 
-// inherit passes on what belongs to the caller whose request went out.
-func (a *answer) inherit(sent *http.Response) {
+// passOn adds what belongs to the caller whose request went out.
+func (a *answer) passOn(sent *http.Response) {
 	a.Request, a.TLS = sent.Request, sent.TLS
 	if cookies := sent.Header["Set-Cookie"]; len(cookies) > 0 {
 		a.Header["Set-Cookie"] = cookies

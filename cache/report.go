@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"strconv"
@@ -13,30 +14,32 @@ import (
 const (
 	cacheStatus = "Cache-Status"
 	cacheName   = "tripkit"
+	forwarded   = cacheName + "; fwd="
 )
 
 // A cause is why a request went to the origin.
 type cause struct {
-	forward string // the fwd parameter of RFC 9211 §2.2
-	reason  string
+	status string // for Cache-Status (RFC 9211 §2.2)
+	reason string
 }
 
 var (
-	causeMethod       = &cause{"method", "method is not cached"}
-	causeRequestBody  = &cause{"bypass", "request body is not part of the key"}
-	causeBypassMode   = &cause{"bypass", "bypass mode"}
-	causeHidden       = &cause{"bypass", identity.HiddenReason}
-	causeUpgrade      = &cause{"bypass", "upgrade"}
-	causePrecondition = &cause{"bypass", "precondition is for the origin"}
-	causeNoStore      = &cause{"request", "request has no-store"}
+	causeMethod       = &cause{forwarded + "method", "method is not cached"}
+	causeRequestBody  = &cause{forwarded + "bypass", "request body is not part of the key"}
+	causeBypassMode   = &cause{forwarded + "bypass", "bypass mode"}
+	causeHidden       = &cause{forwarded + "bypass", identity.HiddenReason}
+	causeUpgrade      = &cause{forwarded + "bypass", "upgrade"}
+	causePrecondition = &cause{forwarded + "bypass", "precondition is for the origin"}
+	causeNoStore      = &cause{forwarded + "request", "request has no-store"}
 
-	causeAbsent       = &cause{"uri-miss", "nothing stored"}
-	causeOtherVariant = &cause{"vary-miss", "another variant is stored"}
-	causeStoreFailed  = &cause{"miss", "store failed"}
-	causeUnproven     = &cause{"miss", "first request through a base that may add credentials"}
-	causeRefreshMode  = &cause{"request", "refresh mode"}
-	causeAsked        = &cause{"request", "request asks for a newer response"}
-	causeStale        = &cause{"stale", "stale"}
+	causeAbsent       = &cause{forwarded + "uri-miss", "nothing stored"}
+	causeOtherVariant = &cause{forwarded + "vary-miss", "another variant is stored"}
+	causeStoreFailed  = &cause{forwarded + "miss", "store failed"}
+	causeUnproven     = &cause{forwarded + "miss", "first request through a base that may add credentials"}
+	causeRefreshMode  = &cause{forwarded + "request", "refresh mode"}
+	causeAsked        = &cause{forwarded + "request", "request asks for a newer response"}
+	causeStale        = &cause{forwarded + "stale", "stale"}
+	causeInherited    = &cause{forwarded + "stale", "left by another cache"}
 )
 
 var outcomeEvents = map[transport.CacheOutcome]transport.Kind{
@@ -61,35 +64,28 @@ func (x *exchange) report(resp *http.Response, outcome transport.CacheOutcome, r
 // reportForwarded reports a response that came from below. unstored says why it
 // was not stored.
 func (x *exchange) reportForwarded(resp *http.Response, outcome transport.CacheOutcome, why *cause, unstored string) *transport.Report {
-	reason, status, saved := why.reason, cacheName+"; fwd="+why.forward, int64(0)
-	if unstored != "" {
-		reason = unstored
-	} else if outcome == transport.CacheMiss {
+	reason, status := cmp.Or(unstored, why.reason), why.status
+	if unstored == "" && outcome == transport.CacheMiss {
 		status += "; stored"
 	}
-	if transport.Annotate(x.req, resp).Cache == transport.CacheRevalidated { // by a cache below, such as an old folder
-		outcome, saved = transport.CacheRevalidated, max(resp.ContentLength, 0)
-	}
 	resp.Header[cacheStatus] = append(resp.Header[cacheStatus], status)
-	report := x.report(resp, outcome, reason, saved)
+	report := x.report(resp, outcome, reason, 0)
 	if reason == identity.HiddenReason {
 		report.Warning = reason
 	}
 	return report
 }
 
-// statusOfAnswer is the Cache-Status of an answer from the store. forwarded is
-// the status that the origin gave, if it was asked and gave one.
-func statusOfAnswer(why *cause, forwarded int, freshFor time.Duration) string {
+// statusOfAnswer is the Cache-Status of an answer from the store. why is nil
+// if the origin was not asked, and originStatus is 0 if it gave no answer.
+func statusOfAnswer(why *cause, originStatus int, freshFor time.Duration) string {
 	var space [64]byte
-	text := append(space[:0], cacheName...)
-	if why == nil {
-		text = append(text, "; hit"...)
-	} else {
-		text = append(append(text, "; fwd="...), why.forward...)
+	text := append(space[:0], cacheName+"; hit"...)
+	if why != nil {
+		text = append(space[:0], why.status...)
 	}
-	if forwarded != 0 {
-		text = strconv.AppendInt(append(text, "; fwd-status="...), int64(forwarded), 10)
+	if originStatus != 0 {
+		text = strconv.AppendInt(append(text, "; fwd-status="...), int64(originStatus), 10)
 	}
 	seconds := int64(freshFor / time.Second)
 	if freshFor < 0 {

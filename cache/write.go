@@ -13,7 +13,7 @@ import (
 // write sends a request with an unsafe method, and invalidates what it may have
 // changed, for every identity (RFC 9111 §4.4).
 func (x *exchange) write() (*http.Response, error) {
-	r := x.send(false)
+	r := x.send(nil)
 	if r.err != nil {
 		if !errors.Is(r.err, transport.ErrRefused) { // the origin may have acted before the failure
 			x.invalidate(x.key.Resource)

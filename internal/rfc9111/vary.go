@@ -14,6 +14,7 @@ import (
 type varied struct {
 	all      bool
 	language bool
+	identity bool
 	names    []string // the others, less those that identity covers
 }
 
@@ -24,11 +25,16 @@ func (v *varied) parse(line string) {
 			v.all = true
 		case name == "Accept-Language":
 			v.language = true
-		case secret.Classify(name) == secret.Public && !slices.Contains(v.names, name):
+		case secret.Classify(name) != secret.Public:
+			v.identity = true
+		case !slices.Contains(v.names, name):
 			v.names = append(v.names, name)
 		}
 	}
 }
+
+// VariesByIdentity reports whether Vary names a field that tells users apart.
+func (r *Response) VariesByIdentity() bool { return r.vary.identity }
 
 // A Digest stands for request fields, whose values are never stored. It is zero
 // if they are all absent.

@@ -47,3 +47,31 @@ func OpenInline(variants []*Entry, e *Entry, offset int64) (io.ReadCloser, error
 	}
 	return io.NopCloser(bytes.NewReader(variants[i].Body[offset:])), nil
 }
+
+// An InlineEdit changes the variants of one Key, oldest first, in place. It is for
+// stores that keep them together, each with its Body.
+type InlineEdit func(variants []*Entry) ([]*Entry, error)
+
+// PutInline is the edit for Commit.
+func PutInline(e *Entry) InlineEdit {
+	return func(variants []*Entry) ([]*Entry, error) {
+		return append(slices.DeleteFunc(variants, func(old *Entry) bool { return old.Variant == e.Variant }), e), nil
+	}
+}
+
+// UpdateInline is the edit for Update.
+func UpdateInline(e *Entry) InlineEdit {
+	return func(variants []*Entry) ([]*Entry, error) {
+		i := slices.IndexFunc(variants, e.SameBody)
+		if i < 0 {
+			return nil, ErrGone
+		}
+		variants[i] = e.WithBody(variants[i].Size, variants[i].Body)
+		return variants, nil
+	}
+}
+
+// DeleteInline is the edit for Delete.
+func DeleteInline(e *Entry) InlineEdit {
+	return func(variants []*Entry) ([]*Entry, error) { return slices.DeleteFunc(variants, e.SameBody), nil }
+}
