@@ -62,7 +62,7 @@ type Fingerprint [16]byte
 // String returns 32 hexadecimal digits.
 func (f Fingerprint) String() string { return hex.EncodeToString(f[:]) }
 
-// An Owner is a token that is made for one request and its redirects. No two
+// An Owner is a random token that is made for one request, so that no two
 // requests have the same, in any process.
 type Owner [16]byte
 
@@ -78,3 +78,16 @@ const (
 	Busy                       // another owner holds it
 	Done                       // it is marked
 )
+
+// String returns the name of v in lower case.
+func (v Verdict) String() string {
+	switch v {
+	case Granted:
+		return "granted"
+	case Busy:
+		return "busy"
+	case Done:
+		return "done"
+	}
+	return "no verdict"
+}

@@ -1,0 +1,96 @@
+package dedupe
+
+import (
+	"errors"
+	"os"
+)
+
+// A journal is the open file of a FileSet, whose mutex guards it.
+type journal struct {
+	path    string
+	file    *os.File
+	records int
+	retryAt int // the number of records at which a failed compaction is tried again
+	scratch []byte
+}
+
+// openJournal fills an empty set from the file at path, and mends a torn end.
+func openJournal(path string, set *localSet) (*journal, error) {
+	j := &journal{path: path}
+	if err := j.open(); err != nil {
+		return nil, err
+	}
+	var err error
+	if j.records, err = replay(j.file, set); err == nil && j.records == 0 {
+		_, err = j.file.WriteAt([]byte(fileHeader), 0)
+	}
+	if err == nil {
+		err = j.trim()
+	}
+	if err != nil {
+		return nil, errors.Join(err, j.file.Close())
+	}
+	_ = os.Remove(j.draftPath()) // there only after a kill in mid-compaction
+	return j, nil
+}
+
+func (j *journal) open() (err error) {
+	j.file, err = os.OpenFile(j.path, os.O_RDWR, 0)
+	return err
+}
+
+func (j *journal) trim() error { return j.file.Truncate(offsetOf(j.records)) }
+
+func (j *journal) draftPath() string { return j.path + ".compacting" }
+
+// append makes one write and keeps nothing back, which is what survives a kill.
+func (j *journal) append(fps []Fingerprint, end expiry) error {
+	j.scratch = j.scratch[:0]
+	for _, fp := range fps {
+		j.scratch = appendRecord(j.scratch, fp, end)
+	}
+	if _, err := j.file.WriteAt(j.scratch, offsetOf(j.records)); err != nil {
+		// Records left from this write would outrank later ones.
+		return inSeenFile(j.path, errors.Join(err, j.trim()))
+	}
+	j.records += len(fps)
+	return nil
+}
+
+// compactIfWasteful reports no failure, since the old file is still right.
+func (j *journal) compactIfWasteful(marks map[Fingerprint]expiry) {
+	if j.records <= max(2*len(marks)+minSweep, j.retryAt) {
+		return
+	}
+	j.retryAt = 0
+	if j.writeDraft(marks) != nil || j.adoptDraft(len(marks)) != nil {
+		_ = os.Remove(j.draftPath())
+		j.retryAt = 2 * j.records
+	}
+}
+
+func (j *journal) writeDraft(marks map[Fingerprint]expiry) error {
+	info, err := j.file.Stat()
+	if err != nil {
+		return err
+	}
+	draft, err := os.OpenFile(j.draftPath(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
+	if err != nil {
+		return err
+	}
+	// Without Sync, a power cut after the rename could lose every mark.
+	return errors.Join(writeAll(draft, marks), draft.Sync(), draft.Close())
+}
+
+func (j *journal) adoptDraft(records int) error {
+	_ = j.file.Close() // Windows does not replace an open file
+	err := os.Rename(j.draftPath(), j.path)
+	if err == nil {
+		j.records = records
+	}
+	return errors.Join(err, j.open())
+}
+
+func (j *journal) close() error {
+	return inSeenFile(j.path, errors.Join(j.file.Sync(), j.file.Close()))
+}
