@@ -25,6 +25,9 @@ linters:
       require-specific: true
   exclusions:
     rules:
+      # A deferred clean-up has nobody to report to. Files that were written are closed explicitly.
+      - linters: [errcheck]
+        source: ^\s*defer .*\.(Close|RemoveAll)\(
       # Test handlers write to clients that may have left on purpose.
       - path: _test\.go
         linters: [errcheck]

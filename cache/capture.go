@@ -69,11 +69,11 @@ func (c *capture) Read(p []byte) (int, error) {
 	c.reading.Store(true)
 	defer c.reading.Store(false)
 	n, err := c.body.Read(p)
-	c.record(p[:n], err)
+	c.record(p[:n], err == io.EOF, err != nil)
 	return n, err
 }
 
-func (c *capture) record(data []byte, readErr error) {
+func (c *capture) record(data []byte, atEOF, ended bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	declared := c.entry.Size
@@ -90,11 +90,9 @@ func (c *capture) record(data []byte, readErr error) {
 		return
 	}
 	switch {
-	case readErr != nil && readErr != io.EOF:
-		c.abort()
-	case c.written == declared, readErr == io.EOF && declared < 0:
+	case c.written == declared && (atEOF || !ended), atEOF && declared < 0:
 		c.commit()
-	case readErr == io.EOF:
+	case ended:
 		c.abort()
 	}
 }
@@ -140,15 +138,16 @@ func (c *capture) missing() int64 {
 }
 
 // drain reads up to about limit bytes, for as long as the store wants them.
-func (c *capture) drain(limit int64) (err error) {
+func (c *capture) drain(limit int64) error {
 	buffer := make([]byte, min(limit/64, 32<<10))
-	for n := 0; err == nil && limit >= 0 && c.missing() != 0; limit -= int64(n) {
-		n, err = c.Read(buffer)
+	for limit >= 0 && c.missing() != 0 {
+		n, err := c.Read(buffer)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		limit -= int64(n)
 	}
-	if err == io.EOF {
-		return nil
-	}
-	return err
+	return nil
 }
 
 func (c *capture) Close() error {

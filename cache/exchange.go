@@ -93,7 +93,7 @@ func (x *exchange) answerFromStore() *http.Response {
 	use := policy.Judge(&x.stored.response, &x.asked, now)
 	switch {
 	case x.mode == Offline && use == rfc9111.Fresh:
-	case x.mode == Offline && !(policy.Shared && x.stored.response.Private):
+	case x.mode == Offline && (!policy.Shared || !x.stored.response.Private):
 		return x.answerStored(transport.CacheStale, "offline", now)
 	case x.mode == Refresh:
 		x.miss = causeRefreshMode

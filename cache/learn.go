@@ -39,8 +39,8 @@ func (x *exchange) renewsByHead(r *reply) bool {
 		return false
 	}
 	// With nothing to compare, a HEAD would keep an outdated body fresh for ever.
-	comparable := x.stored.response.HasValidator() || x.ttl <= 0
-	return comparable && x.stored.response.MatchesHead(r.Header, x.stored.Size)
+	checkable := x.stored.response.HasValidator() || x.ttl <= 0
+	return checkable && x.stored.response.MatchesHead(r.Header, x.stored.Size)
 }
 
 // keep begins to store r in place of the entries that it supersedes.

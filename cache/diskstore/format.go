@@ -33,7 +33,7 @@ type head struct {
 
 func (h head) describes(e *cache.Entry) bool { return h.bodyID == e.BodyID && h.variant == e.Variant }
 
-func (h head) appendTo(dst []byte) []byte {
+func (h head) appendHead(dst []byte) []byte {
 	start := len(dst)
 	dst = append(append(dst, magic...), formatVersion)
 	dst = append(append(dst, h.variant[:]...), h.bodyID[:]...)

@@ -25,7 +25,7 @@ func (s *Store) Create(_ context.Context, e *cache.Entry) (cache.Writer, error) 
 	w := &writer{store: s, entry: e, head: head{e.Variant, e.BodyID, e.Size}, out: spoolBuffers.Get().(*bufio.Writer)}
 	w.spool.path = s.folder.join("tmp" + separator + e.BodyID.String())
 	w.out.Reset(&w.spool)
-	w.put(w.head.appendTo(w.out.AvailableBuffer()))
+	w.put(w.appendHead(w.out.AvailableBuffer()))
 	w.size, w.checksum = 0, w.seed(0)
 	return w, nil
 }
@@ -86,7 +86,7 @@ func (w *writer) finishFile() error {
 		return err
 	}
 	if w.size != w.entry.Size {
-		if _, err := w.spool.file.WriteAt(w.head.appendTo(w.out.AvailableBuffer()), 0); err != nil {
+		if _, err := w.spool.file.WriteAt(w.appendHead(w.out.AvailableBuffer()), 0); err != nil {
 			return err
 		}
 	}

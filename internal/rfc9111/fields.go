@@ -74,7 +74,7 @@ func neverStored(name string) bool {
 	case "Connection", "Keep-Alive", "Proxy-Connection", "Te", "Trailer", "Transfer-Encoding", "Upgrade",
 		"Proxy-Authenticate", "Proxy-Authentication-Info", "Proxy-Authorization":
 		return true // hop by hop
-	case "Set-Cookie", "Set-Cookie2":
+	case "Set-Cookie":
 		return true // a replay would rewind the caller's jar, and it is a secret
 	case "Age", "X-From-Cache":
 		return true // made anew for each answer

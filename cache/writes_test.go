@@ -1,0 +1,144 @@
+package cache_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"tripkit.example/tripkit/cache"
+	"tripkit.example/tripkit/internal/testkit"
+	"tripkit.example/tripkit/transport"
+)
+
+func TestAWriteInvalidatesForEveryone(t *testing.T) {
+	for _, method := range []string{"POST", "PUT", "PATCH", "DELETE", "FROB"} {
+		story(t, cache.Config{}, func(s *site) {
+			s.answer(200, "", fresh, "Vary: A")
+			for _, line := range []string{"A: 1", "A: 2", "Authorization: ann"} {
+				s.get("/x", miss, "", line)
+			}
+			s.answer(403, "")
+			s.expect(s.request(method, "/x", "new"), bypass, "")
+			testkit.Equal(s, "entries after a refused write", s.entries(), 3)
+			s.answer(204, "")
+			s.expect(s.request(method, "/x", "new", "Authorization: bob"), bypass, "")
+			testkit.Equal(s, "entries", s.entries(), 0)
+		})
+	}
+}
+
+func TestAWriteWithNoAnswerMayHaveHappened(t *testing.T) {
+	story(t, cache.Config{}, func(s *site) {
+		s.answer(200, "", fresh)
+		s.get("/x", miss, "")
+		s.goDown()
+		if _, err := testkit.Try(s.stack, s.request("POST", "/x", "new")); err == nil {
+			s.Fatal("the write succeeded")
+		}
+		testkit.Equal(s, "entries", s.entries(), 0)
+	})
+}
+
+func TestAWriteReachesOnlyItsOwnOrigin(t *testing.T) {
+	story(t, cache.Config{}, func(s *site) {
+		elsewhere := testkit.Get(s.ctx, "http://other.test/b")
+		s.answer(200, "", fresh)
+		s.get("/a", miss, "")
+		s.get("/b", miss, "")
+		s.expect(elsewhere, miss, "")
+		s.answer(201, "", "Location: a", "Content-Location: http://other.test/b")
+		s.expect(s.request("POST", "/x", ""), bypass, "")
+		s.get("/a", miss, "")
+		s.get("/b", hit, "")
+		s.expect(elsewhere, hit, "")
+	})
+}
+
+func TestASlowGetCannotUndoAWrite(t *testing.T) {
+	story(t, cache.Config{}, func(s *site) {
+		s.handle(func(w http.ResponseWriter, _ *http.Request) {
+			testkit.AddLines(w.Header(), fresh)
+			testkit.Flush(w)
+			time.Sleep(time.Second)
+			fmt.Fprint(w, "old")
+		})
+		slow := s.open("/x")
+		defer slow.Body.Close()
+		s.answer(200, "new", fresh)
+		s.expect(s.request("PUT", "/x", "new"), bypass, "new")
+		s.get("/x", miss, "new")
+		testkit.Equal(s, "the slow body", string(testkit.Must(io.ReadAll(slow.Body))), "old")
+		s.get("/x", hit, "new")
+	})
+}
+
+// unplugged is a store whose every call fails while down is set.
+type unplugged struct {
+	cache.Store
+	down atomic.Bool
+}
+
+var errUnplugged = errors.New("unplugged")
+
+func (u *unplugged) Lookup(ctx context.Context, key cache.Key) ([]*cache.Entry, error) {
+	if u.down.Load() {
+		return nil, errUnplugged
+	}
+	return u.Store.Lookup(ctx, key)
+}
+
+func (u *unplugged) Create(ctx context.Context, e *cache.Entry) (cache.Writer, error) {
+	if u.down.Load() {
+		return nil, errUnplugged
+	}
+	return u.Store.Create(ctx, e)
+}
+
+func (u *unplugged) Invalidate(ctx context.Context, resource cache.Digest) error {
+	if u.down.Load() {
+		return errUnplugged
+	}
+	return u.Store.Invalidate(ctx, resource)
+}
+
+func TestAWriteDuringAnOutageOfTheStoreStillInvalidates(t *testing.T) {
+	story(t, cache.Config{}, func(s *site) {
+		store := &unplugged{Store: testkit.Must(cache.NewMemoryStore(cache.MemoryConfig{}))}
+		s.use(cache.Config{Store: store})
+		s.answer(200, "old", fresh)
+		s.get("/x", miss, "old")
+
+		store.down.Store(true)
+		s.answer(200, "new", fresh)
+		s.expect(s.request("PUT", "/x", "new"), bypass, "new")
+		s.get("/y", miss, "new")
+		if len(s.events.Of(transport.EventCacheError)) == 0 || !errors.Is(s.layer.Close(), errUnplugged) {
+			s.Error("the failure was not reported")
+		}
+
+		store.down.Store(false)
+		s.get("/x", miss, "new")
+		s.get("/x", hit, "new")
+	})
+}
+
+func TestPostsThatOnlyRead(t *testing.T) {
+	config := cache.Config{TTL: time.Hour, CachePOST: func(req *http.Request) bool { return req.Header.Get("X-Query") != "" }}
+	story(t, config, func(s *site) {
+		s.echo("X-Query")
+		for _, outcome := range []transport.CacheOutcome{miss, hit} {
+			s.expect(s.request("POST", "/graphql", "{a}", "X-Query: a"), outcome, "a")
+			s.expect(s.request("POST", "/graphql", "{b}", "X-Query: b"), outcome, "b")
+			s.expect(s.request("POST", "/graphql", "{a}", "X-Query: ann", "Authorization: ann"), outcome, "ann")
+			s.expect(s.request("POST", "/graphql", "{c}").WithContext(cache.WithPOST(s.ctx)), outcome, "")
+			s.get("/graphql", outcome, "")
+		}
+		s.expect(s.request("POST", "/graphql", "mutation"), bypass, "")
+		testkit.Equal(s, "entries", s.entries(), 0)
+	})
+}
