@@ -1,0 +1,119 @@
+package dedupe
+
+import (
+	"cmp"
+	"errors"
+	"hash/maphash"
+	"net/http"
+
+	"tripkit.example/tripkit/internal/fanout"
+	"tripkit.example/tripkit/internal/identity"
+	"tripkit.example/tripkit/internal/link"
+	"tripkit.example/tripkit/transport"
+)
+
+// CoalescerConfig configures a [Coalescer]. A zero field means the default.
+type CoalescerConfig struct {
+	// Identity names credentials that are added below the coalescer, such as by an oauth2
+	// transport or a client certificate. Without a name, responses fetched with them are
+	// not shared.
+	Identity string
+	// ShareAll shares responses that no cache could reuse too. By default such a response
+	// belongs to one caller, as it may be a nonce or the next job of a queue. A response
+	// that sets a cookie, an event stream and an upgrade are never shared.
+	ShareAll bool
+
+	// MaxBuffer is how many bytes of one shared body are kept in memory for its slower
+	// readers. The default is 1 MiB, and the least 32 KiB.
+	MaxBuffer int64
+	// MaxSpill is how many more are kept in a temporary file. A reader that falls further
+	// behind gets [ErrLeftBehind]. The default is 256 MiB. Negative means no file.
+	MaxSpill int64
+	// TempDir is the folder for that file. The default is [os.TempDir].
+	TempDir string
+
+	// Observer receives the events of this layer.
+	Observer transport.Observer
+}
+
+// ErrLeftBehind is the read error of a caller who fell further behind the fastest reader
+// of a shared body than MaxBuffer and MaxSpill allow.
+var ErrLeftBehind = fanout.ErrLeftBehind
+
+// A Coalescer is a [transport.Layer] that makes one fetch for GET or HEAD requests that
+// are in flight together and agree in URL, Host, identity, headers and per-request
+// overrides. Each caller gets a response of its own, and the fetch ends only when all have
+// left. If the outcome may not be shared, those who joined send their own requests.
+type Coalescer struct {
+	config  CoalescerConfig
+	limits  fanout.Limits
+	seed    maphash.Seed
+	flights flightTable
+}
+
+// NewCoalescer returns a Coalescer, or an error that names the bad field.
+func NewCoalescer(config CoalescerConfig) (*Coalescer, error) {
+	if config.MaxBuffer < 0 {
+		return nil, errors.New("dedupe: MaxBuffer is negative")
+	}
+	limits := fanout.Limits{
+		Memory:  cmp.Or(config.MaxBuffer, 1<<20),
+		Spill:   cmp.Or(config.MaxSpill, 256<<20),
+		TempDir: config.TempDir,
+	}
+	return &Coalescer{config: config, limits: limits, seed: maphash.MakeSeed()}, nil
+}
+
+// Wrap implements [transport.Layer].
+func (c *Coalescer) Wrap(next http.RoundTripper) http.RoundTripper {
+	shortcut, _ := next.(link.Shortcut)
+	return &coalescing{baseOf(next, c.config.Identity), c, shortcut}
+}
+
+type coalescing struct {
+	base
+	*Coalescer
+	shortcut link.Shortcut // or nil
+}
+
+func (t *coalescing) RoundTrip(req *http.Request) (*http.Response, error) {
+	if !link.IsSafe(req.Method) {
+		return t.sendWrite(req)
+	}
+	if !mayJoin(req) {
+		return t.Send(req)
+	}
+	if t.shortcut != nil {
+		if resp := t.shortcut.AnswerNow(req); resp != nil {
+			return resp, nil
+		}
+	}
+	ask := t.describe(req)
+	if ask.caller.Trust == identity.Hidden || t.flights.isSolitary(ask.key) {
+		return t.sendAlone(ask)
+	}
+	f, body, leads := t.board(ask)
+	if leads {
+		return f.lead(req, body)
+	}
+	if resp, err := f.follow(req, body); resp != nil || err != nil {
+		return resp, err
+	}
+	return t.sendAlone(ask)
+}
+
+// sendWrite keeps the reads that begin before, during and after a write apart.
+func (t *coalescing) sendWrite(req *http.Request) (*http.Response, error) {
+	writes := t.flights.writesTo(t.resourceOf(req))
+	writes.Add(1)
+	defer writes.Add(1)
+	return t.Send(req)
+}
+
+func (t *coalescing) sendAlone(ask request) (*http.Response, error) {
+	resp, err := t.Send(ask.Request)
+	if err == nil {
+		t.judge(ask, resp)
+	}
+	return resp, err
+}

@@ -1,0 +1,167 @@
+package dedupe
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+	"time"
+
+	"tripkit.example/tripkit/internal/fanout"
+	"tripkit.example/tripkit/transport"
+)
+
+var errExited = errors.New("dedupe: the transport ended its goroutine without an answer")
+
+// A flight is one fetch and the callers who wait for it. The first of them, its leader,
+// gets the outcome whatever it is, and the others only a response that may be shared.
+type flight struct {
+	ask    request // a copy, which outlives the leader's own
+	ctx    fetchContext
+	stream fanout.Stream
+
+	// The table's mutex guards these.
+	joined     bool
+	freshUntil time.Time // set on landing, if callers may still join
+
+	// The rest is set before landed is closed.
+	landed   chan struct{}
+	resp     *http.Response
+	shared   *sharedResponse // nil if resp is the leader's alone
+	err      error
+	panicked any
+}
+
+func newFlight(ask request) *flight {
+	f := &flight{ask: ask, landed: make(chan struct{})}
+	f.ctx.Context, f.ctx.cancel = context.WithCancelCause(context.WithoutCancel(ask.Context()))
+	f.ctx.deadline, f.ctx.bounded = ask.Context().Deadline()
+	f.ask.Request = ask.Clone(&f.ctx)
+	f.ask.Cancel = nil //nolint:staticcheck // set by Client.Timeout, for the leader alone
+	f.stream.Init(f, &ask.via.limits)
+	return f
+}
+
+// admit returns the body for a new caller, or nil if it cannot join.
+func (f *flight) admit(ask request) *fanout.Reader {
+	if !f.ask.matches(ask) || !f.freshUntil.IsZero() && time.Now().After(f.freshUntil) {
+		return nil
+	}
+	body := f.stream.Join(ask.Context())
+	if body != nil {
+		f.joined = true
+		f.ctx.extend(ask.Context().Deadline())
+	}
+	return body
+}
+
+// Interrupt implements fanout.Owner.
+func (f *flight) Interrupt(cause error) { f.ctx.cancel(cause) }
+
+// Deserted implements fanout.Owner.
+func (f *flight) Deserted() { f.ask.via.flights.remove(f) }
+
+func (f *flight) lead(req *http.Request, body *fanout.Reader) (*http.Response, error) {
+	if req.Context().Done() == nil {
+		f.fetch() // this leader cannot leave early
+	} else {
+		go f.fetch()
+	}
+	if err := f.await(req.Context(), body); err != nil {
+		return nil, err
+	}
+	switch {
+	case f.shared != nil:
+		return f.shared.copyFor(req, body, true), nil
+	case f.resp != nil:
+		return handOver(req, f.resp, body), nil
+	}
+	_ = body.Close()
+	if f.panicked != nil {
+		panic(f.panicked)
+	}
+	return nil, f.err
+}
+
+// follow returns nil and nil if the caller has to send its own request.
+func (f *flight) follow(req *http.Request, body *fanout.Reader) (*http.Response, error) {
+	if err := f.await(req.Context(), body); err != nil {
+		return nil, err
+	}
+	if f.shared == nil {
+		_ = body.Close()
+		return nil, nil
+	}
+	f.ask.via.config.Observer.Emit(req, transport.Event{Kind: transport.EventCoalesced, Status: f.shared.head.StatusCode})
+	return f.shared.copyFor(req, body, false), nil
+}
+
+func (f *flight) await(ctx context.Context, body *fanout.Reader) error {
+	select {
+	case <-f.landed:
+	case <-ctx.Done():
+	}
+	if ctx.Err() != nil {
+		_ = body.Close()
+	}
+	return context.Cause(ctx)
+}
+
+func (f *flight) fetch() {
+	defer close(f.landed)
+	defer func() {
+		if f.panicked = recover(); f.resp == nil {
+			f.ask.via.flights.remove(f)
+		}
+	}()
+	f.err = errExited
+	if f.resp, f.err = f.ask.via.Send(f.ask.Request); f.err == nil {
+		f.land(f.resp)
+	}
+}
+
+func (f *flight) land(resp *http.Response) {
+	shareable := f.ask.via.judge(f.ask, resp)
+	var freshUntil time.Time
+	if shareable && f.allowsLatecomers(resp) {
+		if left := freshFor(resp); left > 0 {
+			freshUntil = time.Now().Add(left)
+		}
+	}
+	if alone := f.ask.via.flights.land(f, freshUntil); shareable && !alone {
+		f.shared = share(f.ask.Request, resp)
+	}
+	f.stream.Start(resp.Body, !freshUntil.IsZero())
+}
+
+// allowsLatecomers reports whether callers may join while the body streams. They did not
+// ask before the origin answered, so nothing may hint that they want a newer answer.
+func (f *flight) allowsLatecomers(resp *http.Response) bool {
+	return resp.ContentLength != 0 && !isBodiless(f.ask.Request, resp) &&
+		len(f.ask.Header["Cache-Control"]) == 0 && transport.SameOverrides(&f.ctx, context.Background())
+}
+
+// A fetchContext has the leader's values, ends when all callers have left, and shows the
+// latest of their deadlines, or none if one has none.
+type fetchContext struct {
+	context.Context
+	cancel context.CancelCauseFunc
+
+	mu       sync.Mutex
+	deadline time.Time
+	bounded  bool
+}
+
+func (c *fetchContext) Deadline() (time.Time, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.deadline, c.bounded
+}
+
+func (c *fetchContext) extend(deadline time.Time, bounded bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.bounded && (!bounded || deadline.After(c.deadline)) {
+		c.deadline, c.bounded = deadline, bounded
+	}
+}
