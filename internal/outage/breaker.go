@@ -1,0 +1,93 @@
+package outage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// probeInterval is the rest between the end of one probe and the next.
+	probeInterval = 250 * time.Millisecond
+	// probeWait is how long the caller who starts a probe waits for it, so that the
+	// first call after a quiet spell can find the database back.
+	probeWait = 10 * time.Millisecond
+)
+
+// A Breaker refuses calls while a database is down. Whether it is back is found
+// out by a probe in the background, so no caller waits out a second timeout.
+// Only calls start probes: nothing runs while idle.
+type Breaker struct {
+	endpoint *Endpoint
+	probe    func(context.Context) error
+	refusal  atomic.Pointer[error] // nil while the database is up
+
+	mu        sync.Mutex
+	probing   bool
+	nextProbe time.Time
+}
+
+// NewBreaker returns a Breaker that takes e to be up whenever probe succeeds.
+func NewBreaker(e *Endpoint, probe func(context.Context) error) *Breaker {
+	return &Breaker{endpoint: e, probe: probe}
+}
+
+// Allow returns nil, or the reason why no call should be made.
+func (b *Breaker) Allow(ctx context.Context) error {
+	if b.refusal.Load() == nil {
+		return nil
+	}
+	if done := b.startProbe(); done != nil {
+		select {
+		case <-done:
+		case <-ctx.Done():
+		case <-time.After(probeWait):
+		}
+	}
+	if refusal := b.refusal.Load(); refusal != nil {
+		return *refusal
+	}
+	return nil
+}
+
+// Failed takes the error of a [Call]. A timeout opens the breaker. Any other
+// error may concern that call alone, so a probe decides. This includes a caller
+// who gave up: were all deadlines shorter than the timeout, none would ever be seen.
+func (b *Breaker) Failed(err error) {
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		b.open(err)
+	}
+	b.startProbe()
+}
+
+func (b *Breaker) open(cause error) {
+	refusal := fmt.Errorf("%w (not in use until it answers again)", cause)
+	b.refusal.Store(&refusal)
+}
+
+// startProbe returns a channel that the end of the probe closes, or nil if none is due.
+func (b *Breaker) startProbe() <-chan struct{} {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.probing || time.Now().Before(b.nextProbe) {
+		return nil
+	}
+	b.probing = true
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if err := b.endpoint.Do(context.Background(), b.probe); err != nil {
+			b.open(err)
+		} else {
+			b.refusal.Store(nil)
+		}
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.probing, b.nextProbe = false, time.Now().Add(probeInterval)
+	}()
+	return done
+}
