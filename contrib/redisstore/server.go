@@ -1,0 +1,94 @@
+package redisstore
+
+import (
+	"cmp"
+	"context"
+	_ "embed" // for the scripts
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"tripkit.example/tripkit/cache"
+	"tripkit.example/tripkit/internal/outage"
+)
+
+// format is the version of the keys' layout. Every version must keep it where it is now.
+const format = 1
+
+// A server is what the cache, the set and the limiter have in common.
+type server struct {
+	client   redis.UniversalClient
+	endpoint *outage.Endpoint
+	prefix   string
+}
+
+func newServer(client redis.UniversalClient, prefix string, timeout time.Duration) (server, error) {
+	if value := reflect.ValueOf(client); client == nil || value.Kind() == reflect.Pointer && value.IsNil() {
+		return server{}, errors.New("redisstore: the client is nil")
+	}
+	if timeout < 0 {
+		return server{}, errors.New("redisstore: Timeout is negative")
+	}
+	address, password := describe(client)
+	return server{
+		client: client,
+		// Even with ContextTimeoutEnabled, go-redis does not notice a cancellation while it reads.
+		endpoint: &outage.Endpoint{Name: "redisstore: " + address, Password: password, Timeout: timeout, IgnoresContext: true},
+		prefix:   strings.ReplaceAll(escape(cmp.Or(prefix, "tripkit")), "%3A", ":"),
+	}, nil
+}
+
+func describe(client redis.UniversalClient) (address, password string) {
+	switch client := client.(type) {
+	case *redis.Client:
+		options := client.Options()
+		return fmt.Sprintf("redis://%s/%d", options.Addr, options.DB), options.Password
+	case *redis.ClusterClient:
+		return "redis://" + strings.Join(client.Options().Addrs, ","), client.Options().Password
+	case *redis.Ring:
+		return "redis://" + strings.Join(slices.Sorted(maps.Values(client.Options().Addrs)), ","), client.Options().Password
+	}
+	return "redis", ""
+}
+
+// escape keeps text from acting as a hash tag, a separator or a pattern in a key.
+func escape(text string) string { return url.QueryEscape(text) }
+
+// key returns "PREFIX:kind:{tag}". On a Cluster, all keys that begin so share a slot.
+func (s server) key(kind, tag string) string { return s.prefix + ":" + kind + ":{" + tag + "}" }
+
+//go:embed lua/prelude.lua
+var prelude string
+
+func newScript(source string) *redis.Script {
+	return redis.NewScript(fmt.Sprintf("local FORMAT = %d\n%s%s", format, prelude, source))
+}
+
+// eval runs a script that answers with a number.
+func (s server) eval(ctx context.Context, script *redis.Script, keys []string, args ...any) (int64, error) {
+	n, err := script.Run(ctx, s.client, keys, args...).Int64()
+	if err != nil && redis.HasErrorPrefix(err, "NEWERFORMAT") {
+		err = cache.ErrNewerFormat
+	}
+	return n, err
+}
+
+// call is eval within the timeout.
+func (s server) call(ctx context.Context, script *redis.Script, keys []string, args ...any) (int64, error) {
+	return outage.Call(ctx, s.endpoint, func(ctx context.Context) (int64, error) { return s.eval(ctx, script, keys, args...) })
+}
+
+// milliseconds rounds up, so that a short time does not become none.
+func milliseconds(d time.Duration) int64 {
+	if d%time.Millisecond > 0 {
+		return d.Milliseconds() + 1
+	}
+	return d.Milliseconds()
+}

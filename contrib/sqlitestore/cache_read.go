@@ -1,0 +1,68 @@
+package sqlitestore
+
+import (
+	"context"
+	"database/sql"
+	"math"
+
+	"tripkit.example/tripkit/cache"
+	"tripkit.example/tripkit/internal/dbcache"
+)
+
+// A backend is a [dbcache.Backend].
+type backend struct {
+	session  *session
+	recency  *recency
+	maxBytes int64
+}
+
+// argsOf returns the parameters that name ref, and then more.
+func argsOf(ref dbcache.Ref, more ...any) []any {
+	return append([]any{ref.Key.Resource[:], ref.Key.Scope[:], ref.Variant[:], ref.BodyID[:]}, more...)
+}
+
+// selectRecords also calls visit with the id of each row.
+func (b *backend) selectRecords(ctx context.Context, text statement, visit func(id int64), args ...any) ([]dbcache.Record, error) {
+	return query(ctx, b.session, text, func(rows *sql.Rows) (r dbcache.Record, err error) {
+		var id int64
+		err = rows.Scan(&id, (*digest)(&r.Key.Resource), (*digest)(&r.Key.Scope), (*digest)(&r.Variant), (*digest)(&r.BodyID), &r.Meta, &r.Inline)
+		visit(id)
+		return r, err
+	}, args...)
+}
+
+// A digest is a [sql.Scanner]. A damaged one fails to match the metadata, which has a checksum.
+type digest cache.Digest
+
+func (d *digest) Scan(value any) error {
+	stored, _ := value.([]byte)
+	copy(d[:], stored)
+	return nil
+}
+
+func (b *backend) Lookup(ctx context.Context, key cache.Key) ([]dbcache.Record, error) {
+	return b.selectRecords(ctx, selectVariants, b.recency.note, key.Resource[:], key.Scope[:])
+}
+
+func (b *backend) Chunks(ctx context.Context, ref dbcache.Ref, first, count int) ([][]byte, error) {
+	chunks, err := query(ctx, b.session, selectChunks, column[[]byte], argsOf(ref, first, first+count-1)...)
+	if err == nil && len(chunks) < count {
+		return nil, cache.ErrGone
+	}
+	return chunks, err
+}
+
+// List reads in pages, so that its caller holds no connection and can write.
+func (b *backend) List() dbcache.Pager {
+	const pageSize = 500
+	before := int64(math.MaxInt64)
+	return func(ctx context.Context) ([]dbcache.Record, bool, error) {
+		page, err := b.selectRecords(ctx, selectPage, func(id int64) { before = id }, before, pageSize)
+		return page, len(page) == pageSize, err
+	}
+}
+
+func (b *backend) ProbeRead(ctx context.Context) error {
+	_, err := query(ctx, b.session, selectCacheBytes, column[int64])
+	return err
+}
