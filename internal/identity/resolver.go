@@ -139,3 +139,8 @@ func kindOf(next http.RoundTripper) baseKind {
 	}
 	return opaqueBase
 }
+
+// TrustOf says what is known of next before it has answered any request.
+func TrustOf(next http.RoundTripper) Trust {
+	return [...]Trust{opaqueBase: Unproven, plainBase: Trusted, certifiedBase: Hidden}[kindOf(next)]
+}

@@ -1,0 +1,178 @@
+package ratelimit
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+
+	"tripkit.example/tripkit/internal/identity"
+	"tripkit.example/tripkit/internal/urlmatch"
+	"tripkit.example/tripkit/internal/waiting"
+)
+
+// A request is what the layer needs to know of an http.Request.
+type request struct {
+	http         *http.Request
+	ctx          context.Context
+	client       *roundTripper
+	host, key    string
+	id           identity.ID
+	route        route
+	maxWait      time.Duration
+	needsOutside bool // there is an overall rate or a fleet
+}
+
+func (t *roundTripper) describe(req *http.Request) request {
+	config := &t.layer.config
+	r := request{http: req, ctx: req.Context(), client: t, id: t.credentials.accountOf(req), maxWait: config.MaxWait}
+	r.host, r.route.path = urlmatch.Host(req.URL.Scheme, req.URL.Host), req.URL.Path
+	r.key = r.host
+	r.needsOutside = t.layer.fleet != nil || t.layer.hasOverall.Load()
+	if config.Key != nil {
+		if key := config.Key(req); key != "" {
+			r.key = key
+		}
+	}
+	if config.Resource != nil {
+		r.route.resource = config.Resource(req)
+	}
+	if maxWait, ok := maxWaitOverride.From(r.ctx); ok {
+		r.maxWait = time.Duration(maxWait)
+	}
+	return r
+}
+
+// admit returns once r may be sent, with the time that it was queued.
+func (l *Layer) admit(r *request) (ticket, time.Duration, error) {
+	if r.ctx.Err() != nil {
+		return ticket{}, 0, context.Cause(r.ctx)
+	}
+	now := time.Now()
+	g := l.lockGate(r, now)
+	a := g.account(r.id)
+	if !r.needsOutside && !g.queue.occupied() {
+		if t, ok := g.admit(a, r.route, now); ok {
+			g.mu.Unlock()
+			return t, 0, nil
+		}
+	}
+	t, err := l.wait(g, a, *r, now)
+	return t, time.Since(now), err
+}
+
+// lockGate returns the gate of r, locked.
+func (l *Layer) lockGate(r *request, now time.Time) *gate {
+	shard := l.gates.Lock(r.key, now)
+	g := shard.Get(r.key)
+	if g == nil {
+		g = &gate{mu: &shard.Mutex, host: strings.Clone(r.host)} // so as not to keep the whole URL alive
+		if g.key = g.host; r.key != r.host {
+			g.key = strings.Clone(r.key)
+		}
+		g.setLimits(l.rules.Load().of(g.host), now)
+		shard.Add(g.key, g)
+	}
+	return g
+}
+
+// wait queues r at g, which is locked, and unlocks it.
+func (l *Layer) wait(g *gate, a *account, r request, now time.Time) (ticket, error) {
+	defer g.mu.Unlock()
+	defer waiting.HoldClock(r.ctx)()
+	w := &waiter{request: r, changed: make(chan struct{}, 1)}
+	defer g.leave(w)
+	for g.enqueue(w, a, now); w.place != nil; {
+		if r.ctx.Err() != nil {
+			return ticket{}, context.Cause(r.ctx)
+		}
+		if g.queue.outside != w {
+			g.unlocked(w.sleep)
+		} else if err := l.passOutside(g, w); err != nil {
+			return ticket{}, err
+		}
+	}
+	if w.refusal != nil {
+		return ticket{}, w.refusal
+	}
+	return w.ticket, nil
+}
+
+func (w *waiter) sleep() {
+	select {
+	case <-w.changed:
+	case <-w.ctx.Done():
+	}
+}
+
+// leave takes out a waiter that gave up. It has taken nothing, so nothing is lost.
+func (g *gate) leave(w *waiter) {
+	if w.place != nil {
+		g.queue.remove(w)
+		g.dispatch(time.Now())
+	}
+}
+
+func (g *gate) unlocked(do func()) {
+	g.mu.Unlock()
+	defer g.mu.Lock()
+	do()
+}
+
+// passOutside gets the next waiter of g past the overall rate and the fleet. It
+// takes the gate's own token last, so a pause that came meanwhile still holds.
+func (l *Layer) passOutside(g *gate, w *waiter) error {
+	var booking Booking
+	var err error
+	turn := l.fleet.turnOf(g, w.account)
+	g.unlocked(func() {
+		if err = l.passOverall(w.request); err == nil {
+			booking, err = l.fleet.await(&w.request, turn)
+		}
+	})
+	if err != nil || g.queue.outside != w {
+		return err
+	}
+	now := time.Now()
+	g.queue.outside = nil
+	if booking.Paused {
+		g.pause(w.account, booking.Wait, now)
+		g.refuseHopeless(w.account, now)
+	} else {
+		if booking.Wait > 0 {
+			g.queue.noteLag(booking.Wait, now) // the fleet's bucket did the spacing
+		}
+		g.admitWaiter(w, now)
+	}
+	g.dispatch(now)
+	return nil
+}
+
+// passOverall waits at one more gate, which all keys share.
+func (l *Layer) passOverall(r request) error {
+	if !l.hasOverall.Load() {
+		return nil
+	}
+	r.needsOutside = false
+	g := &l.overall
+	g.mu.Lock()
+	_, err := l.wait(g, &g.anonymous, r, time.Now())
+	return err
+}
+
+// admit lets a client whose base may add credentials find that out, rather than
+// be refused for a pause that may be another account's.
+func (t *roundTripper) admit(r *request) (ticket, time.Duration, error) {
+	admitted, waited, err := t.layer.admit(r)
+	if err == nil {
+		return admitted, waited, nil
+	}
+	if _, refused := errors.AsType[*WaitError](err); refused {
+		if id, unproven := t.credentials.provisional(r.http); unproven {
+			r.id = id
+			return t.layer.admit(r)
+		}
+	}
+	return admitted, waited, err
+}

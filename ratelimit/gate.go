@@ -1,0 +1,104 @@
+package ratelimit
+
+import (
+	"cmp"
+	"maps"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"tripkit.example/tripkit/internal/identity"
+)
+
+// A gate is the state of one key: the limits that the user set, and an account
+// for each identity, with the limits that the server set. Its methods expect mu held.
+type gate struct {
+	mu          *sync.Mutex
+	pacer       *pacer
+	maxInFlight int
+	inFlight    int
+	queue       *queue // nil until a request has had to wait
+	anonymous   account
+	accounts    map[identity.ID]*account
+	key, host   string
+}
+
+// A ticket is the leave to send one request.
+type ticket struct {
+	gate     *gate
+	account  *account
+	resource *resource // nil if it is not known which quota the request draws on
+	reading  uint32    // the resource's when the request was sent
+	era      uint32    // the account's when the request was sent
+	slot     bool      // it counts against MaxInFlight until its body ends
+}
+
+func (g *gate) account(id identity.ID) *account {
+	if id == (identity.ID{}) {
+		return &g.anonymous
+	}
+	found := g.accounts[id]
+	if found == nil {
+		if g.accounts == nil {
+			g.accounts = map[identity.ID]*account{}
+		}
+		found = &account{id: id}
+		g.accounts[id] = found
+	}
+	return found
+}
+
+func (g *gate) setLimits(limits Rule, now time.Time) {
+	limit, burst := cmp.Or(limits.Rate, rate.Inf), cmp.Or(limits.Burst, 1)
+	switch {
+	case limit >= rate.Inf:
+		g.pacer = nil
+	case g.pacer == nil:
+		g.pacer = newPacer(limit, burst)
+	default:
+		g.pacer.bucket.SetBurstAt(now, burst)
+		g.pacer.setRate(limit, now)
+	}
+	g.maxInFlight = limits.MaxInFlight
+	g.dispatch(now)
+}
+
+func (g *gate) full() bool { return g.maxInFlight > 0 && g.inFlight >= g.maxInFlight }
+
+// opensAt returns the time from which every rate and pause lets a request go.
+func (g *gate) opensAt(a *account, to route) time.Time {
+	return later(g.pacer.nextToken(), a.opensAt(to))
+}
+
+// admit lets a request go, if nothing holds it back. It does not look at the queue.
+func (g *gate) admit(a *account, to route, now time.Time) (ticket, bool) {
+	opens := g.opensAt(a, to)
+	if g.full() || opens.After(now) {
+		return ticket{}, false
+	}
+	at := g.queue.backdate(opens, now)
+	g.pacer.take(at, now)
+	g.inFlight++
+	t := a.send(to, at, now)
+	t.gate, t.slot = g, g.maxInFlight > 0
+	return t, true
+}
+
+// release ends a request's time in flight.
+func (g *gate) release() {
+	g.inFlight--
+	if g.queue.occupied() {
+		g.dispatch(time.Now())
+	}
+}
+
+// idle drops idle accounts, and reports whether the gate has nothing to remember.
+func (g *gate) idle(now time.Time) bool {
+	maps.DeleteFunc(g.accounts, func(_ identity.ID, a *account) bool { return a.idle(now) })
+	if len(g.accounts) > 0 {
+		return false
+	}
+	g.accounts = nil
+	return g.inFlight == 0 && g.anonymous.idle(now) && g.pacer.rested(now)
+}

@@ -1,0 +1,113 @@
+package retry
+
+import (
+	"errors"
+	"net/http"
+	"time"
+
+	"tripkit.example/tripkit/internal/respbody"
+	"tripkit.example/tripkit/internal/waiting"
+	"tripkit.example/tripkit/transport"
+)
+
+// maxHeld is how much of a failed response is kept while the next attempt waits.
+const maxHeld = 1 << 20
+
+// A call is one request on its way through its attempts.
+type call struct {
+	via      *roundTripper
+	config   *Config
+	req      *http.Request
+	attempts int
+	waited   time.Duration // apart from what the last response reports itself
+}
+
+// persist goes on from the outcome of an attempt until one is final.
+func (c *call) persist(resp *http.Response, err error) (*http.Response, error) {
+	for {
+		verdict := c.judge(resp, err)
+		if !verdict.failed {
+			c.credit(resp)
+			return resp, err
+		}
+		wait := max(c.config.backoff(c.attempts), verdict.asked)
+		if reason := c.obstacle(verdict, wait, err); reason != "" {
+			c.emit(transport.EventRetryGaveUp, reason, wait, resp, err)
+			return resp, err
+		}
+		c.emit(transport.EventRetry, verdict.reason, wait, resp, err)
+		if err := c.sitOut(wait, resp); err != nil {
+			return nil, err
+		}
+		again, bodyErr := rewound(c.req)
+		if bodyErr != nil {
+			c.emit(transport.EventRetryGaveUp, reasonBody, 0, resp, bodyErr)
+			return resp, err
+		}
+		nextResp, nextErr := c.attempt(again)
+		if errors.Is(nextErr, transport.ErrRefused) {
+			c.attempts-- // it was never sent
+			c.emit(transport.EventRetryGaveUp, reasonRefused, 0, resp, nextErr)
+			return resp, err
+		}
+		c.waited += transport.ReportOf(resp).Waited
+		resp, err = nextResp, nextErr
+	}
+}
+
+// Why the layer gave up, as Event.Reason.
+const (
+	reasonAttempts = "no attempts left"
+	reasonUnsafe   = "unsafe to repeat"
+	reasonBody     = "body cannot be replayed"
+	reasonMaxWait  = "wait exceeds MaxWait"
+	reasonDeadline = "wait exceeds deadline"
+	reasonBudget   = "budget spent"
+	reasonRefused  = "refused below"
+	reasonChanged  = "download cannot be resumed"
+)
+
+// obstacle says why there can be no further attempt, or pays for one and returns "".
+func (c *call) obstacle(v verdict, wait time.Duration, err error) string {
+	switch {
+	case c.attempts >= c.config.MaxAttempts:
+		return reasonAttempts
+	case !c.config.Idempotent && !isIdempotent(c.req) && !v.turnedAway && !neverSent(err):
+		return reasonUnsafe
+	case !isReplayable(c.req):
+		return reasonBody
+	case v.asked > c.config.MaxWait:
+		return reasonMaxWait
+	case waiting.Misses(c.req.Context(), time.Now().Add(wait)):
+		return reasonDeadline
+	case v.asked == 0 && !c.config.NoBudget && !c.via.layer.budget.draw(c.req.URL, c.config.Budget):
+		return reasonBudget
+	}
+	return ""
+}
+
+// sitOut waits for the next attempt. Meanwhile it moves resp into memory, since it
+// may yet be the answer but must not hold a connection or the limiter's slot.
+func (c *call) sitOut(wait time.Duration, resp *http.Response) error {
+	start := time.Now()
+	if resp != nil {
+		respbody.Detach(c.req.Context(), resp, maxHeld, wait)
+	}
+	err := waiting.Sleep(c.req.Context(), wait-time.Since(start))
+	c.waited += time.Since(start)
+	return err
+}
+
+func (c *call) credit(resp *http.Response) {
+	if resp != nil && resp.StatusCode < http.StatusInternalServerError {
+		c.via.layer.budget.credit(c.req.URL)
+	}
+}
+
+func (c *call) emit(kind transport.Kind, reason string, wait time.Duration, resp *http.Response, err error) {
+	event := transport.Event{Kind: kind, Attempt: c.attempts, Wait: wait, Reason: reason, Err: err}
+	if resp != nil {
+		event.Status = resp.StatusCode
+	}
+	c.config.Observer.Emit(c.req, event)
+}

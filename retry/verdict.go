@@ -1,0 +1,79 @@
+package retry
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"tripkit.example/tripkit/internal/pushback"
+	"tripkit.example/tripkit/internal/respbody"
+	"tripkit.example/tripkit/transport"
+)
+
+// An Attempt is what [Config.Decide] judges.
+type Attempt struct {
+	Number   int // counted from 1
+	Request  *http.Request
+	Response *http.Response // nil if Err is set; look into its body with Peek
+	Err      error
+	// Retryable is what the layer would decide by itself.
+	Retryable bool
+}
+
+// Peek returns up to limit bytes from the start of the response body, and leaves
+// them for the caller to read. It waits half a second at most.
+func (a Attempt) Peek(limit int) []byte {
+	if a.Response == nil || a.Response.StatusCode == http.StatusSwitchingProtocols {
+		return nil
+	}
+	return slices.Clone(respbody.Peek(a.Request.Context(), a.Response, max(limit, 0)))
+}
+
+// A verdict says whether an attempt is worth repeating.
+type verdict struct {
+	failed     bool
+	reason     string
+	asked      time.Duration // the wait that the server ordered
+	turnedAway bool          // the server said that it did nothing, and when to come back
+}
+
+func (c *call) judge(resp *http.Response, err error) verdict {
+	var v verdict
+	switch {
+	case err != nil && (c.req.Context().Err() != nil || errors.Is(err, transport.ErrRefused)):
+		return v // not even Decide can help
+	case errors.Is(err, ErrAttemptTimeout):
+		v = verdict{failed: true, reason: "attempt timeout"}
+	case err != nil:
+		v = verdict{failed: canHeal(err), reason: "network error"}
+	default:
+		v = c.judgeResponse(resp)
+	}
+	if c.config.Decide != nil {
+		v.failed = c.config.Decide(Attempt{c.attempts, c.req, resp, err, v.failed})
+	}
+	if v.failed && resp != nil && v.asked == 0 {
+		v.asked, _ = pushback.RetryAfter(resp.Header)
+	}
+	return v
+}
+
+func (c *call) judgeResponse(resp *http.Response) verdict {
+	v := verdict{failed: slices.Contains(c.config.Statuses, resp.StatusCode), reason: "status"}
+	if resp.StatusCode < http.StatusBadRequest {
+		return v
+	}
+	if refusal, ok := pushback.RefusalOf(c.req.Context(), resp); ok {
+		v.failed = v.failed || slices.Contains(c.config.Statuses, http.StatusTooManyRequests)
+		v.reason, v.asked = "rate limit", refusal.Wait
+		v.turnedAway = refusal.RetryAfter && resp.StatusCode == http.StatusTooManyRequests
+	}
+	// Some APIs know better than their status does.
+	for _, name := range [...]string{"X-Should-Retry", "Stripe-Should-Retry"} {
+		if advice := resp.Header.Get(name); advice == "true" || advice == "false" {
+			v.failed = advice == "true"
+		}
+	}
+	return v
+}
