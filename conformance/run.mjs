@@ -1,0 +1,86 @@
+// @ts-check
+// Plays both origin and client of http-cache-tests (BSD-3-Clause) around a caching
+// proxy on loopback, and prints the results as JSON.
+//
+//   node run.mjs ORIGIN_PORT PROXY_URL private|shared
+import { once } from 'node:events'
+import http from 'node:http'
+import { monitorEventLoopDelay } from 'node:perf_hooks'
+import { setTimeout as sleep } from 'node:timers/promises'
+import * as client from 'http-cache-tests/client/config.mjs'
+import { makeCacheTest, testResults } from 'http-cache-tests/client/test.mjs'
+import onConfig from 'http-cache-tests/server/handle-config.mjs'
+import onState from 'http-cache-tests/server/handle-state.mjs'
+import onTest from 'http-cache-tests/server/handle-test.mjs'
+import groups from 'http-cache-tests/tests/index.mjs'
+import fetch from 'node-fetch'
+
+/**
+ * @typedef {object} Test
+ * @property {string} id
+ * @property {string} [kind]
+ * @property {string[]} [depends_on]
+ * @property {boolean} [browser_skip]
+ * @property {boolean} [browser_only]
+ * @property {boolean} [cdn_only]
+ * @typedef {(path: string[], request: http.IncomingMessage, response: http.ServerResponse) => void} Route
+ */
+
+// Started all at once, the tests with a lifetime of two seconds run out of time.
+const START_EVERY_MS = 20
+
+/**
+ * Serves the suite's handlers alone: its own server would listen on every
+ * interface and hand out the working directory.
+ * @param {number} port
+ * @returns {Promise<void>}
+ */
+async function serveOrigin (port) {
+  /** @type {Map<string, Route>} */
+  const routes = new Map([['config', onConfig], ['state', onState], ['test', onTest]])
+  const server = http.createServer((request, response) => {
+    const [, name, ...path] = String(request.url).split('?')[0].split('/')
+    const route = routes.get(name)
+    if (route) route(path, request, response)
+    else response.writeHead(404).end()
+  })
+  await once(server.listen(port, '127.0.0.1'), 'listening')
+}
+
+/**
+ * Sends a test's requests through the proxy, and its bookkeeping around it.
+ * @param {string} proxy
+ * @param {string} origin
+ * @returns {(url: string, init?: {headers?: string[][], cache?: string}) => Promise<unknown>}
+ */
+function fetchVia (proxy, origin) {
+  const agent = new http.Agent({ keepAlive: false })
+  return (url, init = {}) => {
+    const path = url.slice(proxy.length)
+    // A browser turns this cache mode into a header, and node-fetch does not.
+    const reload = init.cache === 'no-cache' ? [['Cache-Control', 'max-age=0']] : []
+    const headers = [...(init.headers ?? []), ...reload]
+    return fetch((path.startsWith('/test/') ? proxy : origin) + path, { ...init, headers, agent, redirect: 'manual', timeout: 10_000 })
+  }
+}
+
+const [port, proxy, profile] = process.argv.slice(2)
+/** @type {Test[]} */
+const tests = groups
+  .flatMap((/** @type {{tests: Test[]}} */ group) => group.tests)
+  .filter((/** @type {Test} */ test) => !test.cdn_only && !(profile === 'private' ? test.browser_skip : test.browser_only))
+
+await serveOrigin(Number(port))
+client.setFetch(fetchVia(proxy, `http://127.0.0.1:${port}`))
+client.setBaseUrl(proxy)
+client.setUseBrowserCache(profile === 'private')
+console.log = console.error // the suite's warnings must stay out of the JSON
+
+const stalls = monitorEventLoopDelay()
+stalls.enable()
+await Promise.all(tests.map((test, i) => sleep(i * START_EVERY_MS).then(() => makeCacheTest(test))))
+
+const results = tests.map(({ id, kind = 'required', depends_on: dependsOn }) => (
+  { id, kind, dependsOn, failure: testResults[id] === true ? '' : String(testResults[id]) }
+))
+process.stdout.write(JSON.stringify({ longestStall: stalls.max, results }), () => process.exit())
