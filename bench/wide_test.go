@@ -1,0 +1,105 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"testing"
+
+	"tripkit.example/tripkit/internal/testkit"
+)
+
+// scaled shrinks a count under -short, which only checks that the benchmarks run.
+func scaled(count int) int {
+	if testing.Short() {
+		return count / 100
+	}
+	return count
+}
+
+func plural(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}
+
+func BenchmarkKitHit(b *testing.B) {
+	for _, shape := range []struct {
+		name  string
+		apply func(c *caller, o *origin)
+	}{
+		{"a token and a cookie", func(c *caller, _ *origin) {
+			testkit.AddLines(c.req.Header, "Authorization: Bearer "+strings.Repeat("t", 120), "Cookie: session="+strings.Repeat("c", 60))
+		}},
+		{"a URL of 4 KiB", func(c *caller, _ *origin) { c.req.URL.RawQuery = strings.Repeat("filter=some%20value&", 200) }},
+		{"100 more fields each way", func(c *caller, o *origin) {
+			for i := range 100 {
+				c.req.Header.Set("X-Asked-"+strconv.Itoa(i), "an ordinary value")
+				o.header.Set("X-Told-"+strconv.Itoa(i), "an ordinary value")
+			}
+		}},
+		{"100 variants", func(c *caller, o *origin) {
+			o.header.Set("Vary", "Accept-Encoding, X-Theme")
+			o.header.Del("Etag")
+			for i := range 100 {
+				c.req.Header.Set("X-Theme", strconv.Itoa(i))
+				c.fetch()
+			}
+		}},
+	} {
+		b.Run(shape.name, func(b *testing.B) {
+			race(b, 2, wholeStacks, func(b *testing.B, who contender) {
+				o := newOrigin(1<<10, fresh)
+				c := newCaller(b, who.wrap(b, o), 1<<10)
+				shape.apply(c, o)
+				hitsOn(c, o)
+			})
+		})
+	}
+	b.Run("64 goroutines", func(b *testing.B) {
+		race(b, 2, wholeStacks, func(b *testing.B, who contender) {
+			o := newOrigin(1<<10, fresh)
+			c := newCaller(b, who.wrap(b, o), 1<<10)
+			for n := range 100 {
+				c.fetchItem(n)
+			}
+			defer warm(c, o)()
+			c.crowd(64, func(c *caller, n int) { c.fetchItem(n % 100) })
+		})
+	})
+}
+
+func BenchmarkKitStore(b *testing.B) {
+	b.Run("64 goroutines", func(b *testing.B) {
+		race(b, 2, wholeStacks, func(b *testing.B, who contender) {
+			newCaller(b, who.wrap(b, newOrigin(1<<10, fresh)), 1<<10).crowd(64, (*caller).fetchItem)
+		})
+	})
+}
+
+// The peer is a bare client, so the ratio is the share of its throughput that we keep.
+func BenchmarkUncacheableOverLoopback(b *testing.B) {
+	o := newOrigin(1<<10, uncacheable)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		maps.Copy(w.Header(), o.header)
+		_, _ = w.Write(o.body)
+	}))
+	defer server.Close()
+	for _, store := range []string{"memory", "disk"} {
+		for _, goroutines := range []int{1, 64} {
+			b.Run(store+"/"+plural(goroutines, "goroutine"), func(b *testing.B) {
+				race(b, 0.9, []contender{ourKit(store == "disk"), unwrapped("a bare client")}, func(b *testing.B, who contender) {
+					base := &http.Transport{MaxIdleConnsPerHost: goroutines}
+					defer base.CloseIdleConnections()
+					c := newCaller(b, who.wrap(b, base), len(o.body))
+					c.req = testkit.Get(b.Context(), server.URL, "Accept: application/json", "User-Agent: bench/1.0")
+					c.crowd(goroutines, (*caller).fetchItem)
+				})
+			})
+		}
+	}
+}
