@@ -28,12 +28,14 @@ type entryFile struct {
 
 // openFile returns cache.ErrGone for a file that is missing.
 func openFile(path string, flag int) (*os.File, error) {
-	// O_NONBLOCK means nothing for a regular file, but spares os four system calls.
-	file, err := os.OpenFile(path, flag|syscall.O_NONBLOCK, filePerm)
+	// os.OpenFile would spend five more system calls on finding that a file cannot be polled.
+	descriptor, err := syscall.Open(path, flag|syscall.O_CLOEXEC, filePerm)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, cache.ErrGone
+	} else if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 	}
-	return file, err
+	return os.NewFile(uintptr(descriptor), path), nil
 }
 
 // readAt takes a file that ends early for a damaged one.

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -27,6 +28,8 @@ import (
 //	usage, lock                 see budget
 //
 // Names are 32 hex digits, and S is the first. Nothing else is ever touched.
+// When a first variant goes, a further one takes its place, so a miss costs one
+// system call.
 type folder string
 
 const (
@@ -105,18 +108,19 @@ func (f folder) files() iter.Seq2[string, error] {
 func (f folder) filesOf(resource cache.Digest) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
 		first := f.firstOf(cache.Key{Resource: resource})
-		_ = yield(first, nil) && walk(first+variantsSuffix, yield) && walk(first+scopesSuffix, yield)
+		_ = walk(first+variantsSuffix, yield) && yield(first, nil) && walk(first+scopesSuffix, yield)
 	}
 }
 
 // walk takes a folder that is missing for an empty one, as another process may
-// remove it at any time.
+// remove it at any time. It goes backwards, so that further variants come before
+// the first, and erasing moves none of them out of its way.
 func walk(dir string, yield func(string, error) bool) bool {
 	children, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return yield("", err)
 	}
-	for _, child := range children {
+	for _, child := range slices.Backward(children) {
 		name, more := child.Name(), true
 		switch suffix := filepath.Ext(name); {
 		case !isOurName(strings.TrimSuffix(name, suffix)):
@@ -140,11 +144,11 @@ func shelfOf(path string) (*diskv.Diskv, string) {
 	return diskv.New(diskv.Options{BasePath: dir, FilePerm: filePerm, PathPerm: folderPerm}), name
 }
 
-// place moves a finished spool to path.
-func place(spool, path string) (err error) {
+// place moves a finished file to path.
+func place(from, path string) (err error) {
 	shelf, name := shelfOf(path)
 	for range 3 {
-		err = shelf.Import(spool, name, true)
+		err = shelf.Import(from, name, true)
 		if errors.Is(err, fs.ErrExist) { // Windows does not replace
 			_ = shelf.Erase(name)
 		} else if err == nil {
@@ -167,10 +171,19 @@ func (f folder) erase(path string) (int64, error) {
 	} else if err != nil {
 		return 0, err
 	}
-	for dir := filepath.Dir(path); len(dir) > len(f)+len("/S") && os.Remove(dir) == nil; {
+	vacated := path
+	if !strings.HasSuffix(filepath.Dir(path), variantsSuffix) {
+		walk(path+variantsSuffix, func(further string, err error) bool {
+			if err == nil && place(further, path) == nil {
+				vacated = further
+			}
+			return false
+		})
+	}
+	for dir := filepath.Dir(vacated); len(dir) > len(f)+len("/S") && os.Remove(dir) == nil; {
 		dir = filepath.Dir(dir)
 	}
-	return f.spaceFor(path, info.Size()), nil
+	return f.spaceFor(vacated, info.Size()), nil
 }
 
 // spaceFor is what a file counts against the budget. It pays for each folder

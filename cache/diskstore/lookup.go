@@ -40,8 +40,9 @@ func (s *Store) readVariants(key cache.Key) (files []entryFile, failures error) 
 		return true
 	}
 	first := s.folder.firstOf(key)
-	add(first, nil)
-	walk(first+variantsSuffix, add)
+	if add(first, nil); len(files) > 0 {
+		walk(first+variantsSuffix, add)
+	}
 	return s.withoutTwin(files), failures
 }
 

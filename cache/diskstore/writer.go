@@ -125,22 +125,20 @@ func (s *Store) admit(e *cache.Entry, spool *spool) error {
 
 // homeOf returns where a variant belongs, and the space of the file that is there.
 func (f folder) homeOf(variant cache.Digest, first, further string) (string, int64) {
-	if info, err := os.Lstat(further); err == nil {
-		return further, f.spaceFor(further, info.Size())
-	}
 	file, h, err := openHead(first, os.O_RDONLY)
 	if err != nil {
 		return first, 0
 	}
-	defer file.Close()
+	_ = file.Close() // it was only read
+	home := first
 	if h.variant != variant {
-		return further, 0
+		home = further
 	}
-	info, err := file.Stat()
+	info, err := os.Lstat(home)
 	if err != nil {
-		return first, 0
+		return home, 0
 	}
-	return first, f.spaceFor(first, info.Size())
+	return home, f.spaceFor(home, info.Size())
 }
 
 // A spool is a temporary file that is created by its first write.

@@ -13,23 +13,41 @@ type Arrival struct {
 	POST       bool // needs a stated lifetime (RFC 9110 §9.3.3)
 }
 
-// WhyNotStore returns the reason against storing r, or "" (§3).
-func (p Policy) WhyNotStore(r *Response, arrival Arrival) string {
+// WhyNeverStore is the part of WhyNotStore that needs only Cache-Control, so
+// that most of what is not stored is not copied either.
+func (p Policy) WhyNeverStore(status int, header http.Header) string {
+	r := Response{Status: status}
+	for _, line := range header["Cache-Control"] {
+		r.parse(line)
+	}
+	return p.whyForbidden(&r)
+}
+
+func (p Policy) whyForbidden(r *Response) string {
 	switch {
 	case !storableStatus(r.Status):
 		return "status is not cacheable"
+	case p.Shared && r.Private:
+		return "private response in a shared cache"
+	case p.TTL <= 0 && r.forbidsStoring():
+		return "no-store"
+	}
+	return ""
+}
+
+// WhyNotStore returns the reason against storing r, or "" (§3).
+func (p Policy) WhyNotStore(r *Response, arrival Arrival) string {
+	switch forbidden := p.whyForbidden(r); {
+	case forbidden != "":
+		return forbidden
 	case link.IsEventStream(r.Fields.Get("Content-Type")):
 		return "event stream"
 	case arrival.SetsCookie && r.Status/100 == 3:
 		return "redirect sets a cookie" // a replay without the cookie could loop
 	case r.vary.all:
 		return "Vary: *"
-	case p.Shared && r.Private:
-		return "private response in a shared cache"
 	case p.TTL > 0:
 		return ""
-	case r.forbidsStoring():
-		return "no-store"
 	case p.Shared && arrival.Authorized && !r.Public && !r.MustRevalidate && !r.SMaxAge.Set: // §3.5
 		return "authorized response in a shared cache"
 	case !p.statedLifetime(r).Set && (arrival.POST || !r.allowsHeuristics()):
