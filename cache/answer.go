@@ -52,7 +52,7 @@ func (x *exchange) answer(e *Entry, now time.Time, why *cause, originStatus int)
 		return nil
 	}
 	a.Header = e.response.Fields.Header(
-		rfc9111.Field{Name: "Age", Value: strconv.Itoa(int(e.response.Age(now) / time.Second))},
+		rfc9111.Field{Name: "Age", Value: strconv.FormatInt(int64(e.response.Age(now)/time.Second), 10)},
 		rfc9111.Field{Name: cacheStatus, Value: statusOfAnswer(why, originStatus, x.policyFor(e.Status()).FreshFor(&e.response, now))},
 		rfc9111.Field{Name: "X-From-Cache", Value: "1"},
 	)
@@ -64,10 +64,10 @@ func (x *exchange) answer(e *Entry, now time.Time, why *cause, originStatus int)
 
 func (x *exchange) partOf(e *Entry) rfc9111.Part {
 	switch {
-	case x.method != http.MethodPost && e.response.NotModified(x.req.Header):
+	case x.method != http.MethodPost && e.response.NotModified(x.header):
 		return rfc9111.Part{Status: http.StatusNotModified}
 	case x.method == http.MethodGet:
-		return e.response.PartFor(x.req.Header, e.Size)
+		return e.response.PartFor(x.header, e.Size)
 	}
 	return rfc9111.Part{Status: e.Status(), Length: e.Size}
 }

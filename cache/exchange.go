@@ -15,6 +15,7 @@ import (
 type exchange struct {
 	*roundTripper
 	req    *http.Request
+	header http.Header // that of req, with canonical names
 	method string
 	mode   Mode
 	asked  rfc9111.Directives
@@ -37,7 +38,8 @@ func (x *exchange) begin(t *roundTripper, req *http.Request) {
 	if mode, ok := modeOverride.From(req.Context()); ok {
 		x.mode = mode
 	}
-	x.asked = rfc9111.RequestDirectives(req.Header)
+	x.header = link.CanonicalHeader(req.Header)
+	x.asked = rfc9111.RequestDirectives(x.header)
 	if req.URL == nil {
 		x.bypass = causeBypassMode // the base has the error for it
 		return
@@ -70,9 +72,9 @@ func (x *exchange) whyBypass(readingPOST bool) *cause {
 		return causeBypassMode
 	case x.caller.Trust == identity.Hidden:
 		return causeHidden
-	case len(x.req.Header["Upgrade"]) > 0:
+	case len(x.header["Upgrade"]) > 0:
 		return causeUpgrade
-	case rfc9111.NeedsOrigin(x.req.Header):
+	case rfc9111.NeedsOrigin(x.header):
 		return causePrecondition
 	case x.asked.NoStore && x.mode != Offline && !x.asked.OnlyIfCached:
 		return causeNoStore
@@ -130,7 +132,7 @@ func (x *exchange) lookup() {
 	} else if len(x.variants) > 0 {
 		x.miss = causeOtherVariant
 	}
-	matcher := rfc9111.Matcher{Header: x.req.Header}
+	matcher := rfc9111.Matcher{Header: x.header}
 	for _, e := range x.variants {
 		if (x.stored == nil || e.Received().After(x.stored.Received())) && x.fits(&matcher, e) && !layer.owed.doubts(e) {
 			x.stored = e

@@ -50,7 +50,7 @@ func (x *exchange) addBodyToKey() {
 		return
 	}
 	text := slices.Concat(x.key.Scope[:], body[:])
-	sum := sha256.Sum256(appendText(appendText(text, req.Header.Get("Content-Type")), req.Header.Get("Content-Encoding")))
+	sum := sha256.Sum256(appendText(appendText(text, x.header.Get("Content-Type")), x.header.Get("Content-Encoding")))
 	x.key.Scope = Digest(sum[:])
 }
 

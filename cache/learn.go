@@ -62,7 +62,7 @@ func (x *exchange) keep(r *reply, watch *watch, policy rfc9111.Policy) (unstored
 	if !x.writes {
 		e.Method = x.method
 	}
-	e.selector = rfc9111.SelectorOf(&e.response, x.req.Header)
+	e.selector = rfc9111.SelectorOf(&e.response, x.header)
 	e.Variant = variantOf(e.Method, &e.selector)
 	return x.capture(r.Response, e, watch)
 }
@@ -77,7 +77,7 @@ func (x *exchange) arrival(r *reply) rfc9111.Arrival {
 
 // superseded returns the entries that a newer answer to this request makes obsolete.
 func (x *exchange) superseded() (obsolete []*Entry) {
-	matcher := rfc9111.Matcher{Header: x.req.Header}
+	matcher := rfc9111.Matcher{Header: x.header}
 	for _, e := range x.variants {
 		if x.fits(&matcher, e) || x.method == http.MethodGet && e.Method == http.MethodHead {
 			obsolete = append(obsolete, e)
@@ -100,7 +100,7 @@ func (x *exchange) renewed(e *Entry, r *reply) *Entry {
 	renewed := *e
 	fields := e.response.Fields.Updated(rfc9111.StoredFields(r.Header, r.received))
 	renewed.response = rfc9111.Describe(e.Status(), fields, r.received, rfc9111.InitialAge(r.Header, r.sent, r.received))
-	renewed.selector = rfc9111.SelectorOf(&renewed.response, x.req.Header)
+	renewed.selector = rfc9111.SelectorOf(&renewed.response, x.header)
 	return &renewed
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"tripkit.example/tripkit/internal/identity"
+	"tripkit.example/tripkit/internal/link"
 	"tripkit.example/tripkit/internal/rfc9111"
 	"tripkit.example/tripkit/transport"
 )
@@ -48,7 +49,7 @@ func (x *exchange) askOrigin() (*http.Response, error) {
 // conditionals stay as they are, since the caller expects the answer to those.
 func (x *exchange) toValidate() *Entry {
 	switch {
-	case x.mode == Refresh || x.method == http.MethodPost || rfc9111.IsConditional(x.req.Header):
+	case x.mode == Refresh || x.method == http.MethodPost || rfc9111.IsConditional(x.header):
 		return nil
 	case x.stored == nil:
 		return x.inherited()
@@ -59,14 +60,15 @@ func (x *exchange) toValidate() *Entry {
 }
 
 func (x *exchange) send(validating *Entry) reply {
-	req := x.req
+	req, asked := x.req, x.header
 	if validating != nil {
 		req = req.WithContext(req.Context())
 		req.Header = make(http.Header, len(x.req.Header)+2)
 		maps.Copy(req.Header, x.req.Header)
 		validating.response.AddValidators(req.Header)
+		asked = link.CanonicalHeader(req.Header)
 	}
-	r := reply{asked: req.Header, sent: time.Now()}
+	r := reply{asked: asked, sent: time.Now()}
 	r.Response, r.err = x.Send(req)
 	r.received = time.Now()
 	if r.err == nil {

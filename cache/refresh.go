@@ -3,12 +3,15 @@ package cache
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"net/http"
 	"net/http/httptrace"
+	"slices"
 	"sync"
 	"time"
 
+	"tripkit.example/tripkit/internal/link"
 	"tripkit.example/tripkit/internal/rfc9111"
 	"tripkit.example/tripkit/transport"
 )
@@ -90,10 +93,10 @@ func (x *exchange) detach(ctx context.Context) *exchange {
 	req := x.req.Clone(ctx)
 	req.Method, req.Response = detached.method, nil
 	req.Cancel = nil //nolint:staticcheck // Client.Timeout still sets it
-	for _, name := range [...]string{"Range", "If-Range", "If-None-Match", "If-Modified-Since"} {
-		delete(req.Header, name)
-	}
-	detached.req = req
+	maps.DeleteFunc(req.Header, func(name string, _ []string) bool {
+		return slices.Contains([]string{"Range", "If-Range", "If-None-Match", "If-Modified-Since"}, http.CanonicalHeaderKey(name))
+	})
+	detached.req, detached.header = req, link.CanonicalHeader(req.Header)
 	return &detached
 }
 

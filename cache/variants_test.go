@@ -26,6 +26,20 @@ func TestVariantsLiveSideBySide(t *testing.T) {
 	})
 }
 
+func TestTheSpellingOfAFieldsNameDoesNotMatter(t *testing.T) {
+	for _, field := range []string{"Accept-Language", "X-Theme", "Authorization"} {
+		story(t, cache.Config{}, func(s *site) {
+			s.echo(field, fresh, "Vary: "+field)
+			for _, value := range []string{"a", "b"} {
+				req := s.request("GET", "/", "")
+				req.Header[strings.ToLower(field)] = []string{value}
+				s.expect(req, miss, value)
+				s.get("/", hit, value, field+": "+value)
+			}
+		})
+	}
+}
+
 func TestGzipAddedBelowIsNotAVariant(t *testing.T) {
 	story(t, cache.Config{}, func(s *site) {
 		s.echo("Accept-Encoding", fresh, "Vary: Accept-Encoding")

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"tripkit.example/tripkit/cache"
+	"tripkit.example/tripkit/internal/link"
 	"tripkit.example/tripkit/internal/secret"
 )
 
@@ -61,7 +62,7 @@ func parseDump(dump []byte, req *http.Request) (http.Header, []byte) {
 	// one at the end of a page, so those are passed over.
 	maybeCut := resp.ContentLength < 0 && len(resp.TransferEncoding) == 0 && len(dump)%4096 == 0
 	body, err := io.ReadAll(resp.Body)
-	if err != nil || maybeCut || resp.StatusCode != http.StatusOK || !suits(resp.Header, req.Header) {
+	if err != nil || maybeCut || resp.StatusCode != http.StatusOK || !suits(resp.Header, link.CanonicalHeader(req.Header)) {
 		return nil, nil
 	}
 	for name := range resp.Header {

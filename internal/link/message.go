@@ -1,7 +1,9 @@
 package link
 
 import (
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -28,4 +30,20 @@ func IsSafe(method string) bool {
 		return true
 	}
 	return false
+}
+
+// CanonicalHeader returns header, or a copy if any name in it is not canonical.
+// People set such names directly to control their spelling, and net/http sends them.
+func CanonicalHeader(header http.Header) http.Header {
+	for name := range header {
+		if name != http.CanonicalHeaderKey(name) {
+			canonical := make(http.Header, len(header))
+			for _, name := range slices.Sorted(maps.Keys(header)) {
+				key := http.CanonicalHeaderKey(name)
+				canonical[key] = append(canonical[key], header[name]...)
+			}
+			return canonical
+		}
+	}
+	return header
 }
