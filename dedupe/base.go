@@ -3,6 +3,7 @@ package dedupe
 import (
 	"cmp"
 	"net/http"
+	"slices"
 
 	"tripkit.example/tripkit/internal/identity"
 	"tripkit.example/tripkit/internal/link"
@@ -38,12 +39,13 @@ func (b base) belongsTo(caller identity.Caller, req *http.Request, resp *http.Re
 
 // wantsStream reports whether req asks for a connection rather than a page.
 func wantsStream(req *http.Request) bool {
-	return len(req.Header["Upgrade"]) > 0 || link.IsEventStream(req.Header.Get("Accept"))
+	return len(req.Header["Upgrade"]) > 0 || slices.ContainsFunc(req.Header["Accept"], link.IsEventStream)
 }
 
 // isStream reports whether resp is a connection rather than a page.
 func isStream(resp *http.Response) bool {
-	return resp.StatusCode == http.StatusSwitchingProtocols || link.IsEventStream(resp.Header.Get("Content-Type"))
+	return resp.StatusCode == http.StatusSwitchingProtocols ||
+		slices.ContainsFunc(resp.Header["Content-Type"], link.IsEventStream)
 }
 
 // isBodiless reports whether resp is whole as soon as its header is in.

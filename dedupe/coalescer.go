@@ -49,6 +49,7 @@ type Coalescer struct {
 	limits  fanout.Limits
 	seed    maphash.Seed
 	flights flightTable
+	outlook outlook
 }
 
 // NewCoalescer returns a Coalescer, or an error that names the bad field.
@@ -89,7 +90,11 @@ func (t *coalescing) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 	}
 	ask := t.describe(req)
-	if ask.caller.Trust == identity.Hidden || t.flights.isSolitary(ask.key) {
+	if ask.caller.Trust == identity.Hidden || t.outlook.isSolitary(ask) {
+		return t.sendAlone(ask)
+	}
+	if t.outlook.startScouting(ask) {
+		defer t.outlook.endScouting(ask)
 		return t.sendAlone(ask)
 	}
 	f, body, leads := t.board(ask)
@@ -104,7 +109,8 @@ func (t *coalescing) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // sendWrite keeps the reads that begin before, during and after a write apart.
 func (t *coalescing) sendWrite(req *http.Request) (*http.Response, error) {
-	writes := t.flights.writesTo(t.resourceOf(req))
+	_, resource := t.locate(req)
+	writes := t.flights.writesTo(resource)
 	writes.Add(1)
 	defer writes.Add(1)
 	return t.Send(req)

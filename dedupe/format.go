@@ -54,7 +54,8 @@ func checkHeader(file *os.File) error {
 	return ErrNotSeenFile
 }
 
-// replay fills an empty set from a file, and returns the number of whole records.
+// replay fills an empty set from a file, and returns the number of records up to the
+// last intact one.
 func replay(file *os.File, set *localSet) (records int, err error) {
 	if err := checkHeader(file); err != nil {
 		return 0, err
@@ -63,22 +64,23 @@ func replay(file *os.File, set *localSet) (records int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	records = int(max(info.Size()-offsetOf(0), 0) / int64(recordSize))
-	set.marks = make(map[Fingerprint]expiry, records)
+	set.marks = make(map[Fingerprint]expiry, info.Size()/int64(recordSize))
 	in := bufio.NewReaderSize(io.NewSectionReader(file, offsetOf(0), info.Size()), fileBuffer)
 	record, now := make([]byte, recordSize), currentSecond()
-	for range records {
-		if _, err := io.ReadFull(in, record); err != nil {
+	for number := 1; ; number++ {
+		if _, err := io.ReadFull(in, record); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			set.sweptCount = len(set.marks)
+			return records, nil
+		} else if err != nil {
 			return 0, err
 		}
-		if fp, end, intact := parseRecord(record); intact && end > now {
+		if fp, end, intact := parseRecord(record); intact {
+			if records = number; end <= now {
+				end = forgotten
+			}
 			set.apply(fp, end)
-		} else if intact {
-			set.apply(fp, forgotten)
 		}
 	}
-	set.sweptCount = len(set.marks)
-	return records, nil
 }
 
 func writeAll(file io.Writer, marks map[Fingerprint]expiry) error {

@@ -9,6 +9,7 @@ import (
 type journal struct {
 	path    string
 	file    *os.File
+	tail    tail
 	records int
 	retryAt int // the number of records at which a failed compaction is tried again
 	scratch []byte
@@ -39,19 +40,25 @@ func (j *journal) open() (err error) {
 	return err
 }
 
-func (j *journal) trim() error { return j.file.Truncate(offsetOf(j.records)) }
+// trim cuts off whatever follows the last record.
+func (j *journal) trim() error {
+	j.tail.unmap()
+	return j.file.Truncate(offsetOf(j.records))
+}
 
 func (j *journal) draftPath() string { return j.path + ".compacting" }
 
-// append makes one write and keeps nothing back, which is what survives a kill.
+// append keeps nothing back in the process, which is what survives a kill.
 func (j *journal) append(fps []Fingerprint, end expiry) error {
 	j.scratch = j.scratch[:0]
 	for _, fp := range fps {
 		j.scratch = appendRecord(j.scratch, fp, end)
 	}
-	if _, err := j.file.WriteAt(j.scratch, offsetOf(j.records)); err != nil {
-		// Records left from this write would outrank later ones.
-		return inSeenFile(j.path, errors.Join(err, j.trim()))
+	if offset := offsetOf(j.records); !j.tail.put(j.file, j.scratch, offset) {
+		if _, err := j.file.WriteAt(j.scratch, offset); err != nil {
+			// Records left from this write would outrank later ones.
+			return inSeenFile(j.path, errors.Join(err, j.trim()))
+		}
 	}
 	j.records += len(fps)
 	return nil
@@ -83,6 +90,7 @@ func (j *journal) writeDraft(marks map[Fingerprint]expiry) error {
 }
 
 func (j *journal) adoptDraft(records int) error {
+	j.tail.unmap()
 	_ = j.file.Close() // Windows does not replace an open file
 	err := os.Rename(j.draftPath(), j.path)
 	if err == nil {
@@ -92,5 +100,5 @@ func (j *journal) adoptDraft(records int) error {
 }
 
 func (j *journal) close() error {
-	return inSeenFile(j.path, errors.Join(j.file.Sync(), j.file.Close()))
+	return inSeenFile(j.path, errors.Join(j.trim(), j.file.Sync(), j.file.Close()))
 }

@@ -1,8 +1,10 @@
 package dedupe
 
 import (
+	"cmp"
 	"hash/maphash"
 	"net/http"
+	"path"
 	"slices"
 
 	"tripkit.example/tripkit/internal/canonical"
@@ -18,6 +20,7 @@ type request struct {
 	*http.Request
 	via    *coalescing
 	caller identity.Caller
+	host   uint64 // a hash
 	key    uint64 // the same for requests that match, and seldom for others
 	writes uint32 // to its URL, when it began
 }
@@ -40,21 +43,23 @@ func mayJoin(req *http.Request) bool {
 }
 
 func (t *coalescing) describe(req *http.Request) request {
-	caller, resource := t.resolver.Identify(req), t.resourceOf(req)
+	caller := t.resolver.Identify(req)
+	host, resource := t.locate(req)
 	type line struct{ name, value string }
-	key := resource + maphash.Comparable(t.seed, caller.ID) + maphash.String(t.seed, link.Method(req))
+	key := resource + maphash.Comparable(t.seed, caller.ID) + maphash.Comparable(t.seed, line{link.Method(req), req.URL.RawQuery})
 	for name, values := range req.Header {
 		if len(values) > 0 && !isTracing(name) {
 			key += maphash.Comparable(t.seed, line{name, values[0]}) // a sum, as the order is random
 		}
 	}
-	return request{req, t, caller, key, t.flights.writesTo(resource).Load()}
+	return request{req, t, caller, host, key, t.flights.writesTo(resource).Load()}
 }
 
-// resourceOf is the same for all spellings of a URL.
-func (c *Coalescer) resourceOf(req *http.Request) uint64 {
-	var space [512]byte
-	return maphash.Bytes(c.seed, canonical.Rules{}.Append(space[:0], req.URL))
+// locate hashes the host of req, and its host and path. The query is left out, as a write
+// often changes what its path gives for any query.
+func (c *Coalescer) locate(req *http.Request) (host, resource uint64) {
+	host = maphash.String(c.seed, canonical.Host(req.URL.Scheme, req.URL.Host))
+	return host, host + maphash.String(c.seed, path.Clean(cmp.Or(req.URL.Path, "/")))
 }
 
 // matches reports whether the answer to r would do for other.

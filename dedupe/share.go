@@ -18,7 +18,7 @@ func (t *coalescing) judge(ask request, resp *http.Response) (shareable bool) {
 	}
 	shareable = !isPersonal(resp) && (t.config.ShareAll || transport.ReportOf(resp).Stored || isReusable(resp))
 	if shareable || !rfc9111.IsOutage(resp.StatusCode) { // which says nothing of the next answer
-		t.flights.setSolitary(ask.key, !shareable)
+		t.outlook.learn(ask, shareable)
 	}
 	return shareable
 }

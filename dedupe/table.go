@@ -9,51 +9,19 @@ import (
 	"tripkit.example/tripkit/internal/fanout"
 )
 
-// solitaryFor is how long after an answer that could not be shared the same request
-// waits for nobody.
-const solitaryFor = time.Minute
-
-// A flightTable knows the fetches that may be joined. Its two arrays are indexed by
-// hash, which bounds them: a collision only costs a chance to share or to skip a wait.
+// A flightTable knows the fetches that may be joined.
 type flightTable struct {
+	// Indexed by hash, which bounds it. A collision only costs a chance to share.
 	writes [4096]atomic.Uint32
 
-	mu       sync.Mutex
-	open     map[uint64][]*flight
-	solitary [2048]solitaryKey
-}
-
-type solitaryKey struct {
-	key   uint64
-	until int64 // in Unix nanoseconds
+	mu   sync.Mutex
+	open map[uint64][]*flight
 }
 
 // writesTo counts the starts and ends of writes to a resource.
-func (t *flightTable) writesTo(resource uint64) *atomic.Uint32 {
-	return &t.writes[resource%uint64(len(t.writes))]
-}
+func (t *flightTable) writesTo(resource uint64) *atomic.Uint32 { return slotOf(t.writes[:], resource) }
 
-func (t *flightTable) slotOf(key uint64) *solitaryKey {
-	return &t.solitary[key%uint64(len(t.solitary))]
-}
-
-func (t *flightTable) isSolitary(key uint64) bool {
-	t.mu.Lock()
-	slot := *t.slotOf(key)
-	t.mu.Unlock()
-	return slot.key == key && time.Now().UnixNano() < slot.until
-}
-
-func (t *flightTable) setSolitary(key uint64, solitary bool) {
-	until := time.Now().Add(solitaryFor).UnixNano()
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if slot := t.slotOf(key); solitary {
-		*slot = solitaryKey{key, until}
-	} else if slot.key == key {
-		*slot = solitaryKey{}
-	}
-}
+func slotOf[T any](slots []T, hash uint64) *T { return &slots[hash%uint64(len(slots))] }
 
 // board joins a flight that matches, or else opens one for the caller to lead.
 func (c *Coalescer) board(ask request) (f *flight, body *fanout.Reader, leads bool) {

@@ -19,6 +19,7 @@ type request struct {
 	client       *roundTripper
 	host, key    string
 	id           identity.ID
+	proven       bool // an earlier response has shown what the base adds to id
 	route        route
 	maxWait      time.Duration
 	needsOutside bool // there is an overall rate or a fleet
@@ -26,7 +27,8 @@ type request struct {
 
 func (t *roundTripper) describe(req *http.Request) request {
 	config := &t.layer.config
-	r := request{http: req, ctx: req.Context(), client: t, id: t.credentials.accountOf(req), maxWait: config.MaxWait}
+	r := request{http: req, ctx: req.Context(), client: t, maxWait: config.MaxWait}
+	r.id, r.proven = t.credentials.accountOf(req)
 	r.host, r.route.path = urlmatch.Host(req.URL.Scheme, req.URL.Host), req.URL.Path
 	r.key = r.host
 	r.needsOutside = t.layer.fleet != nil || t.layer.hasOverall.Load()
@@ -108,8 +110,11 @@ func (w *waiter) sleep() {
 
 // leave takes out a waiter that gave up. It has taken nothing, so nothing is lost.
 func (g *gate) leave(w *waiter) {
-	if w.place != nil {
-		g.queue.remove(w)
+	if w.place == nil {
+		return
+	}
+	heldUpOthers := g.queue.outside == w
+	if g.queue.remove(w); heldUpOthers {
 		g.dispatch(time.Now())
 	}
 }
@@ -149,7 +154,8 @@ func (l *Layer) passOutside(g *gate, w *waiter) error {
 	return nil
 }
 
-// passOverall waits at one more gate, which all keys share.
+// passOverall waits at one more gate, which all keys share. That gate has only
+// a rate, so its ticket needs no settling.
 func (l *Layer) passOverall(r request) error {
 	if !l.hasOverall.Load() {
 		return nil

@@ -28,15 +28,16 @@ func newCredentials(next http.RoundTripper, configured string) *credentials {
 	return &credentials{configured: configured, base: base, private: sync.OnceValue(rand.Text)}
 }
 
-func (c *credentials) accountOf(req *http.Request) identity.ID {
-	if hidden := c.hidden.Load(); hidden != nil && !c.named(req) {
-		return identity.Account(req, *hidden)
-	}
-	if !c.answered.Load() && !c.named(req) && c.base() == identity.Hidden { // a client certificate
+// accountOf also reports whether a response has shown what the base adds.
+func (c *credentials) accountOf(req *http.Request) (id identity.ID, proven bool) {
+	proven = c.answered.Load()
+	if !proven && c.base() == identity.Hidden { // a client certificate
 		c.hidden.CompareAndSwap(nil, new(c.private()))
-		return c.accountOf(req)
 	}
-	return identity.Account(req, c.configured)
+	if hidden := c.hidden.Load(); hidden != nil && !c.named(req) {
+		return identity.Account(req, *hidden), proven
+	}
+	return identity.Account(req, c.configured), proven
 }
 
 func (c *credentials) named(req *http.Request) bool {
@@ -52,21 +53,20 @@ func (c *credentials) provisional(req *http.Request) (identity.ID, bool) {
 	return identity.Account(req, c.private()), true
 }
 
-// confirm returns the account that resp speaks about. assumed is the one under
-// which req was sent.
-func (c *credentials) confirm(req *http.Request, resp *http.Response, assumed identity.ID) identity.ID {
-	sent := resp.Request
-	if sent == req && c.answered.Load() && c.hidden.Load() == nil && assumed == (identity.ID{}) {
-		return assumed
+// confirm returns the account that the response to r speaks about. sent is its Request.
+func (c *credentials) confirm(r *request, sent *http.Request) identity.ID {
+	revealing := sent != r.http && sent.URL != nil && c.hidden.Load() == nil
+	if r.proven && !revealing || c.named(r.http) {
+		return r.id
 	}
-	if c.named(req) {
-		return assumed
-	}
-	if sent != req && sent.URL != nil && c.hidden.Load() == nil {
-		if seen := identity.Account(sent, ""); seen != identity.Account(req, "") {
+	if revealing {
+		if seen := identity.Account(sent, ""); seen != identity.Account(r.http, "") {
 			c.hidden.CompareAndSwap(nil, new(string(seen[:])))
+		} else if r.proven {
+			return r.id
 		}
 	}
 	c.answered.Store(true)
-	return c.accountOf(req)
+	id, _ := c.accountOf(r.http)
+	return id
 }

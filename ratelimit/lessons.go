@@ -27,7 +27,7 @@ type lesson struct {
 
 // lessonOf runs without a lock, since it may call the user's code or read a body.
 func (t *roundTripper) lessonOf(r *request, resp *http.Response) lesson {
-	l := lesson{answered: true, id: t.credentials.confirm(r.http, resp, r.id)}
+	l := lesson{answered: true, id: t.credentials.confirm(r, resp.Request)}
 	l.quota, l.hasQuota = t.layer.quotaOf(resp)
 	if refusal, ok := pushback.RefusalOf(r.ctx, resp); ok {
 		l.refused, l.wait, l.explicit = true, refusal.Wait, refusal.RetryAfter
@@ -107,8 +107,8 @@ func (g *gate) learn(t ticket, r *request, l *lesson, now time.Time) (news pause
 	}
 	switch {
 	case l.accepted:
-		a.noteAccepted(t.era, g.pacer.rate(), now)
-	case l.refused && l.spent() && !l.explicit: // the quota says it all
+		a.noteAccepted(t.era, g.pacer.rate())
+	case l.refused && l.spent() && (!l.explicit || l.quota.Resource != ""): // the quota says it all
 	case l.refused:
 		length := l.wait
 		if !l.spent() {

@@ -22,7 +22,7 @@ type meter struct {
 // well beyond it means that the caller rested, and starts a new run.
 func (m *meter) count(now time.Time, interval time.Duration) {
 	gap := max(now.Sub(m.latest), 0)
-	if gap > max(time.Second, 2*interval) {
+	if m.newerSent == 0 || gap > max(time.Second, 2*interval) {
 		*m = meter{}
 	} else if m.newerLength += gap; m.newerLength >= meterSpan && m.newerSent >= meterSample {
 		*m = meter{olderSent: m.newerSent, olderLength: m.newerLength}
@@ -31,9 +31,7 @@ func (m *meter) count(now time.Time, interval time.Duration) {
 	m.newerSent++
 }
 
-// end returns the run up to now, and forgets it.
-func (m *meter) end(now time.Time) (sent int, length time.Duration) {
-	sent, length = int(m.olderSent+m.newerSent), m.olderLength+m.newerLength+now.Sub(m.latest)
-	*m = meter{}
-	return sent, length
+// run returns the number of requests, and the time from the first to the latest.
+func (m *meter) run() (sent int, length time.Duration) {
+	return int(m.olderSent + m.newerSent), m.olderLength + m.newerLength
 }

@@ -53,10 +53,14 @@ func (g *gate) enqueue(w *waiter, a *account, now time.Time) {
 	if a.waiters != nil && !a.quotas.anySpent(now) { // those who wait for a quota are not ahead
 		ahead = a.waiters.Len()
 	}
-	if w.refusal = g.tooLong(&w.request, a, ahead, now); w.refusal == nil {
-		g.queue.arrivals++
-		w.arrival = g.queue.arrivals
-		g.queue.add(w, a)
+	if w.refusal = g.tooLong(&w.request, a, ahead, now); w.refusal != nil {
+		return
+	}
+	q := g.queue
+	q.arrivals++
+	w.arrival = q.arrivals
+	q.add(w, a)
+	if !q.alarm.After(now) || g.opensAt(a, w.route).Before(q.alarm) { // or else the timer will see to it
 		g.dispatch(now)
 	}
 }
@@ -128,9 +132,6 @@ func (g *gate) next(now time.Time) (oldest *waiter, again time.Time) {
 
 // firstReady looks past waiters whose quota is spent, for one that draws on another.
 func (a *account) firstReady(now time.Time) (ready *waiter, again time.Time) {
-	if opens := a.opensAt(route{}); opens.After(now) && a.quotas.onlyGeneral() {
-		return nil, opens
-	}
 	if opens := later(a.pausedUntil, a.throttle.nextToken()); opens.After(now) {
 		return nil, opens
 	}
@@ -160,17 +161,21 @@ func (g *gate) setAlarm(alarm, now time.Time) {
 	if alarm.Equal(q.alarm) {
 		return
 	}
-	if q.alarm = alarm; q.timer != nil {
-		q.timer.Stop()
-		q.timer = nil
-	}
-	if !alarm.IsZero() {
+	if q.clearAlarm(); !alarm.IsZero() {
+		q.alarm = alarm
 		q.timer = time.AfterFunc(alarm.Sub(now), func() {
 			g.mu.Lock()
 			defer g.mu.Unlock()
 			g.dispatch(time.Now())
 		})
 	}
+}
+
+func (q *queue) clearAlarm() {
+	if q.timer != nil {
+		q.timer.Stop()
+	}
+	q.timer, q.alarm = nil, time.Time{}
 }
 
 func (q *queue) noteLag(lag time.Duration, now time.Time) { q.lag, q.lagNoted = min(lag, maxLag), now }
@@ -204,6 +209,9 @@ func (q *queue) remove(w *waiter) {
 	}
 	if w.place = nil; q.outside == w {
 		q.outside = nil
+	}
+	if !q.occupied() {
+		q.clearAlarm()
 	}
 }
 

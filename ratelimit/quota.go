@@ -1,6 +1,7 @@
 package ratelimit
 
 import (
+	"math"
 	"strings"
 	"time"
 )
@@ -80,18 +81,12 @@ func (q *quotas) find(to route) *resource {
 	return q.general
 }
 
-// onlyGeneral reports whether every request draws on the same quota, if any.
-func (q *quotas) onlyGeneral() bool { return q == nil || len(q.byName) == 1 && q.byName[""] != nil }
-
 // opensAt returns the time from which a request fits in its quota. open is the
 // account's count: requests whose resource is unknown are held against all.
 func (q *quotas) opensAt(to route, open int) time.Time {
 	r := q.find(to)
-	if r == nil {
-		return time.Time{}
-	}
 	switch {
-	case r.lastSent.Before(r.resetAt) && r.remaining > r.open+open-q.open:
+	case r == nil || r.remaining > r.open+open-q.open:
 		return time.Time{}
 	case r.lastSent.Before(r.resetAt) || r.open == 0:
 		return r.resetAt
@@ -149,7 +144,7 @@ func (r *resource) settle(answered bool) {
 func (a *account) noteQuota(t ticket, to route, l *lesson, now time.Time) bool {
 	if !l.hasQuota {
 		if l.accepted && t.resource != nil && !t.resource.resetAt.After(now) {
-			a.quotas = nil // the server has stopped counting, or this path was never counted
+			t.resource.remaining = math.MaxInt32 // the server has stopped counting
 		}
 		return false
 	}
@@ -159,8 +154,8 @@ func (a *account) noteQuota(t ticket, to route, l *lesson, now time.Time) bool {
 	r := a.quotas.learnRoute(to, l.quota.Resource)
 	// Answers overtake each other. One that was asked for after the last reading
 	// is newer than it; of the others, only a lower count is known to be.
-	current := r.resetAt.After(now)
-	if newer := t.resource == r && t.reading == r.reading; current && !newer && l.quota.Remaining >= r.remaining {
+	newer := t.resource == r && t.reading == r.reading || l.refused && l.spent()
+	if !newer && r.resetAt.After(now) && l.quota.Remaining >= r.remaining {
 		return false
 	}
 	r.remaining, r.resetAt = l.quota.Remaining, now.Add(l.quota.Reset)

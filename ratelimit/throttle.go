@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// A refusal that names no wait gets firstGuess, doubled for as long as nothing
-	// is accepted, up to lastGuess.
+	// A refusal that names no wait gets firstGuess. For as long as nothing is
+	// accepted, each further one doubles the time waited, by lastGuess at most.
 	firstGuess = time.Second
 	lastGuess  = 32 * time.Second
 
@@ -19,35 +19,43 @@ const (
 	// Growth is measured in rounds. A round is as long as the pause that one more
 	// refusal would cost, within these bounds.
 	shortestRound = time.Second
-	longestRound  = 5 * time.Second
-	// plateau is the number of rounds after which growth by itself would have made
-	// the rate e times as high. Nearly all of that comes in the last third.
-	plateau = 20.0
-	// maxGrowth bounds the growth of one round, as a logarithm.
-	maxGrowth = 0.35
+	longestRound  = 2 * time.Second
+)
+
+// The shape of recovery, found by simulation. Growth is that of one round, as a logarithm.
+const (
+	// The rate closes part of its distance to a point just short of the upper bound,
+	approachTo    = 0.9
+	approachShare = 0.3
+	maxApproach   = 0.08
+	// rests there, and after about plateau rounds takes off to find a higher limit.
+	plateau   = 14
+	steepness = 13
+	maxGrowth = 0.4
 )
 
 // A throttle paces an account at the rate that the server is thought to allow.
 //
 // If n requests were accepted in t seconds and the server then asked for a pause
 // p, its limit lies between n/(t+p) and n/t. The throttle resumes at the geometric
-// mean. The rate then grows with each success: at first by as much as the two
-// bounds leave in doubt, and ever faster once a refusal is overdue.
+// mean, and successes raise it from there. Each search for a higher limit ends in
+// another pause, so the length of the plateau trades throughput for alertness.
 type throttle struct {
 	*pacer
+	refused run  // the run that drew the latest refusal
+	earlier *run // the run before, if nothing has been accepted since it ended
 
-	// The run of requests that ended in the refusal.
-	era      uint32
-	before   float64 // the rate in force then; may be rate.Inf
-	accepted int
+	round  time.Duration
+	upper  float64 // the upper bound
+	rounds float64 // since the refusal
+}
+
+// A run is a stretch of requests that ended in a refusal.
+type run struct {
+	rate     float64 // in force at its end; may be rate.Inf
+	accepted int     // goes down as more refusals arrive
 	length   time.Duration
 	endedAt  time.Time
-
-	guess  time.Duration // the last pause that the server did not name
-	worked bool          // a request has been accepted since the refusal
-	round  time.Duration
-	doubt  float64 // growth in a round, as a logarithm
-	rounds float64 // since the refusal
 }
 
 func (t *throttle) nextToken() time.Time {
@@ -67,77 +75,81 @@ func (t *throttle) interval() time.Duration {
 // noteRefused lowers the rate, and returns the length of the pause. ceiling is the
 // configured rate. All refusals of requests from one era are one signal.
 func (a *account) noteRefused(era uint32, asked time.Duration, ceiling rate.Limit, now time.Time) time.Duration {
-	t := a.throttle
 	switch {
 	case era == a.era:
-		t = a.beginEra(ceiling, now)
-	case t == nil || era != t.era || t.worked:
+		a.beginEra(ceiling, now)
+	case a.throttle == nil || era+1 != a.era || a.throttle.rounds > 0:
 		return asked // about a rate that is long gone
-	default:
-		t.accepted--
 	}
+	t := a.throttle
+	t.refused.accepted--
+	basis := t.basis()
 	if asked == 0 {
-		asked = max(t.guess-now.Sub(later(t.endedAt, a.meter.latest)), 0)
+		guess := min(max(t.refused.endedAt.Sub(basis.endedAt), firstGuess), lastGuess)
+		asked = t.refused.endedAt.Add(guess).Sub(now)
 	}
-	t.estimate(later(a.pausedUntil, now.Add(asked)).Sub(t.endedAt), ceiling)
+	t.estimate(basis, later(a.pausedUntil, now.Add(asked)).Sub(basis.endedAt), ceiling)
 	return asked
 }
 
-// beginEra sets up the throttle for a new signal.
-func (a *account) beginEra(ceiling rate.Limit, now time.Time) *throttle {
-	sent, length := a.meter.end(now)
-	a.meter.latest = time.Time{}
-	t := a.throttle
-	switch {
-	case t == nil:
-		t = &throttle{before: float64(ceiling), accepted: sent - 1, length: length, endedAt: now, guess: firstGuess}
-	case t.worked || sent > 1 && t.accepted <= 0:
-		*t = throttle{before: float64(min(t.limit, ceiling)), accepted: sent - 1, length: length, endedAt: now, guess: firstGuess}
-	default: // the pause was too short, so the same run gets a longer one
-		t.accepted += sent - 1
-		t.guess = min(2*t.guess, lastGuess)
+func (a *account) beginEra(ceiling rate.Limit, now time.Time) {
+	sent, length := a.meter.run()
+	next := &throttle{refused: run{float64(ceiling), sent, length + now.Sub(a.meter.latest), now}}
+	if t := a.throttle; t != nil {
+		next.refused.rate = float64(min(t.limit, ceiling))
+		if t.rounds == 0 {
+			next.earlier = new(t.basis())
+		}
 	}
-	t.era, a.throttle = a.era, t
+	a.throttle, a.meter = next, meter{latest: now}
 	a.era++
-	return t
 }
 
-// estimate sets the rate from the run and the whole pause that followed it.
-func (t *throttle) estimate(pause time.Duration, ceiling rate.Limit) {
-	t.round = min(max(pause, shortestRound), longestRound)
+// basis returns the run to judge by. If nothing got through after a pause, it was
+// not the rate that was wrong: the earlier run needed a longer pause.
+func (t *throttle) basis() run {
+	if t.earlier != nil && t.refused.accepted <= 0 {
+		return *t.earlier
+	}
+	return t.refused
+}
+
+// estimate sets the rate from a run and the whole pause that followed it.
+func (t *throttle) estimate(r run, pause time.Duration, ceiling rate.Limit) {
 	pause = max(pause, shortestRound)
-	// A run that took no time says little about a rate, and must not claim any.
-	length := max(t.length, t.round/100).Seconds()
-	upper := min(float64(t.accepted)/length, t.before)
-	lower := min(float64(t.accepted)/(length+pause.Seconds()), t.before*0.8)
-	if t.accepted <= 0 {
-		upper = min(t.before, 2*blindRate)
-		if t.before < float64(rate.Inf) {
-			upper = t.before
+	t.round = min(pause, longestRound)
+	// A run that took no time must not pass for an endless rate.
+	length := max(r.length, t.round/100).Seconds()
+	upper := min(float64(r.accepted)/length, r.rate)
+	if 2*upper >= r.rate {
+		upper = r.rate // the run kept up with a growing rate, and its average lags behind
+	}
+	lower := min(float64(r.accepted)/(length+pause.Seconds()), 0.8*r.rate)
+	if r.accepted <= 0 { // nothing to go by, so the rate is halved
+		if upper = r.rate; upper == float64(rate.Inf) {
+			upper = 2 * blindRate
 		}
 		lower = upper / 4
 	}
-	// One refusal is too little to go by for a crawl of less than a request a second.
-	limit := max(math.Sqrt(lower*upper), min(t.before/2, 1))
-	t.doubt = min(max(0.05*math.Log(upper/lower), 0.005), 0.08)
-	t.pacer = newPacer(min(rate.Limit(limit), ceiling), 1)
+	// It takes more than one refusal to go below a request a second.
+	limit := max(math.Sqrt(lower*upper), min(r.rate/2, 1))
+	t.upper, t.pacer = upper, newPacer(min(rate.Limit(limit), ceiling), 1)
 }
 
-// noteAccepted lets the rate recover. Only successes do, so neither a run of quick
-// errors nor an idle caller ever raises it.
-func (a *account) noteAccepted(era uint32, ceiling rate.Limit, now time.Time) {
+// noteAccepted lets the rate recover. Only successes do, so a run of quick errors
+// never raises it.
+func (a *account) noteAccepted(era uint32, ceiling rate.Limit) {
 	t := a.throttle
 	if t == nil || era != a.era {
 		return
 	}
-	t.worked = true
 	step := min(1/(float64(t.limit)*t.round.Seconds()), 0.5)
 	t.rounds += step
-	growth := min(t.doubt+5*math.Pow(t.rounds/plateau, 4)/plateau, maxGrowth)
-	if grown := t.limit * rate.Limit(math.Exp(growth*step)); grown < ceiling {
-		t.setRate(grown, t.last)
-	} else {
-		a.throttle = nil
+	approach := min(max(approachShare*math.Log(approachTo*t.upper/float64(t.limit)), 0), maxApproach)
+	growth := min(approach+math.Pow(t.rounds/plateau, steepness), maxGrowth)
+	t.setRate(t.limit*rate.Limit(math.Exp(growth*step)), t.last)
+	sent, length := a.meter.run()
+	if t.limit >= ceiling || t.rounds > plateau && length >= meterSpan && float64(t.limit)*length.Seconds() > 4*float64(sent) {
+		a.throttle = nil // it is back at the configured rate, or far above what is asked of it
 	}
-	_ = now
 }

@@ -51,6 +51,10 @@ func TestOnOneServer(t *testing.T) {
 	t.Run("items of any shape stay text", f.itemsOfAnyShapeStayText)
 	t.Run("an item that cannot be kept is an error", f.itemThatCannotBeKeptIsAnError)
 	t.Run("a newer format is refused", f.newerFormatIsRefused)
+	t.Run("a refused login shows no password", func(t *testing.T) {
+		stranger := fixture{db: connect(t, "mongodb://ann:"+dbtest.Password+"@"+server.Addr())}
+		dbtest.Names(t, errorOf(stranger.set("job").Count(t.Context())), "scrape.tripkit_seen_job")
+	})
 	t.Run("constructors name a bad field", f.constructorsNameABadField)
 }
 

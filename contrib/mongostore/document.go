@@ -9,8 +9,8 @@ import (
 )
 
 // document returns the _id under which an item is kept, and its fields.
-func document(key string, item any) (id any, fields bson.Raw, err error) {
-	if fields, err = encode(item); err != nil {
+func document(registry *bson.Registry, key string, item any) (id any, fields bson.Raw, err error) {
+	if fields, err = encode(registry, item); err != nil {
 		return nil, nil, err
 	}
 	own := fields.Lookup("_id")
@@ -28,9 +28,10 @@ func document(key string, item any) (id any, fields bson.Raw, err error) {
 	return key, fields, nil
 }
 
-func encode(item any) (bson.Raw, error) {
+func encode(registry *bson.Registry, item any) (bson.Raw, error) {
 	var encoded bytes.Buffer
 	encoder := bson.NewEncoder(bson.NewDocumentWriter(&encoded))
+	encoder.SetRegistry(registry)
 	encoder.UseJSONStructTags()
 	if err := encoder.Encode(bson.M{"value": item}); err != nil {
 		return nil, err

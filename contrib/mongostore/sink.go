@@ -19,6 +19,8 @@ type SinkConfig struct {
 	Job string
 	// Timeout bounds each round trip, which carries up to 500 items. The default is 5 seconds.
 	Timeout time.Duration
+	// Registry has the encoders for the items. The default is the driver's standard ones.
+	Registry *bson.Registry
 }
 
 // A Sink is a [pipeline.Sink] that keeps one document for each key, so that a
@@ -27,7 +29,10 @@ type SinkConfig struct {
 // The key is the document's _id, and its other fields are those of the item, named
 // by their bson tags or else their json tags. An item that is not a struct or a map
 // goes under "value". An item may have an _id of its own only if its key is empty.
-type Sink[T any] struct{ items *collection }
+type Sink[T any] struct {
+	items    *collection
+	registry *bson.Registry
+}
 
 var _ pipeline.Sink[any] = (*Sink[any])(nil)
 
@@ -41,14 +46,16 @@ func NewSink[T any](db *mongo.Database, config SinkConfig) (*Sink[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Sink[T]{items}, nil
+	// Not the driver's shared registry, which remembers a struct's field names from
+	// its first use, with json tags or without.
+	return &Sink[T]{items: items, registry: cmp.Or(config.Registry, bson.NewRegistry())}, nil
 }
 
 // Write implements [pipeline.Sink]. The items also survive a crash of the server.
 func (s *Sink[T]) Write(ctx context.Context, records []pipeline.Record[T]) error {
 	models := make([]mongo.WriteModel, len(records))
 	for i, record := range records {
-		id, fields, err := document(record.Key, record.Item)
+		id, fields, err := document(s.registry, record.Key, record.Item)
 		if err != nil {
 			return s.items.endpoint.Wrap(fmt.Errorf("encoding an item: %w", err))
 		}

@@ -66,6 +66,7 @@ func (f fixture) itemsOfAnyShapeStayText(t *testing.T) {
 		Hidden string `json:"-"`
 		Empty  string `json:"empty,omitempty"`
 	}
+	testkit.Must(bson.Marshal(page{})) // as the rest of a program might, without json tags
 	const job = "odd job/é.1"
 	for fields, item := range map[string]any{
 		`"name":"$$NOW","price":2`:     &page{Title: "$$NOW", Price: 2, Hidden: "x"},

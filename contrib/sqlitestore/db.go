@@ -69,7 +69,11 @@ func New(handle *sql.DB, config Config) (*DB, error) {
 
 // newDB runs adopt, if given, on a handle that the DB then owns.
 func newDB(handle *sql.DB, name string, config Config, adopt func(context.Context, *sql.DB) error) (*DB, error) {
-	endpoint := &outage.Endpoint{Name: name, Timeout: cmp.Or(config.Timeout, 5*time.Second)}
+	endpointWith := func(defaultTimeout time.Duration) *outage.Endpoint {
+		// On a caller's handle, a commit may wait out that handle's own busy_timeout.
+		return &outage.Endpoint{Name: name, Timeout: cmp.Or(config.Timeout, defaultTimeout), IgnoresContext: adopt == nil}
+	}
+	endpoint, cacheEndpoint := endpointWith(5*time.Second), endpointWith(time.Second)
 	session, err := outage.Call(context.Background(), endpoint, func(ctx context.Context) (s *session, err error) {
 		err = whileBusy(ctx, func() (err error) {
 			if adopt != nil {
@@ -87,7 +91,6 @@ func newDB(handle *sql.DB, name string, config Config, adopt func(context.Contex
 	}
 
 	maxBytes := cmp.Or(config.MaxBytes, 1<<30)
-	cacheEndpoint := &outage.Endpoint{Name: name, Timeout: cmp.Or(config.Timeout, time.Second)}
 	recency := &recency{session: session, endpoint: cacheEndpoint}
 	backend := &backend{session: session, recency: recency, maxBytes: maxBytes}
 	return &DB{

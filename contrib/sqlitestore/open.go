@@ -21,6 +21,7 @@ var ErrForeignFile = errors.New("not a tripkit database; choose another path")
 
 // Open opens the database at path, in WAL mode. A new one is made with mode 0600,
 // and its folders with 0700. WAL does not work on a network file system.
+// A database from a newer version of tripkit is refused with cache.ErrNewerFormat.
 func Open(path string, config Config) (*DB, error) {
 	if path == "" {
 		return nil, errors.New("sqlitestore: the path is empty")
@@ -62,7 +63,8 @@ func openFile(path string) (*sql.DB, error) {
 // dataSource escapes path, in which "?" or "%" would otherwise have a meaning.
 func dataSource(path string) string {
 	// NORMAL survives a kill. A power cut may undo the last commits, but damages nothing.
-	const options = "mode=rw&_pragma=synchronous(NORMAL)&_pragma=journal_size_limit(16777216)"
+	// It syncs only at a checkpoint, so those are spaced out to 16 MiB of log.
+	const options = "mode=rw&_pragma=synchronous(NORMAL)&_pragma=wal_autocheckpoint(4000)&_pragma=journal_size_limit(20000000)"
 	path = filepath.ToSlash(path)
 	if !strings.HasPrefix(path, "/") { // a drive letter
 		path = "/" + path

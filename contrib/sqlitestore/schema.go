@@ -16,10 +16,6 @@ const schemaVersion = 1
 //go:embed schema.sql
 var schema string
 
-// ErrNewerFormat means that a newer version of tripkit wrote the database, which
-// is left as it is. It is [cache.ErrNewerFormat].
-var ErrNewerFormat = cache.ErrNewerFormat
-
 // hasSchema reports whether our tables exist. It takes no write lock, so that a
 // database can be opened beside a busy writer.
 func hasSchema(ctx context.Context, handle *sql.DB) (bool, error) {
@@ -31,7 +27,7 @@ func hasSchema(ctx context.Context, handle *sql.DB) (bool, error) {
 		err = handle.QueryRowContext(ctx, "SELECT version FROM tripkit_meta").Scan(&version)
 	}
 	if version > schemaVersion {
-		err = fmt.Errorf("schema version %d: %w", version, ErrNewerFormat)
+		err = fmt.Errorf("schema version %d: %w", version, cache.ErrNewerFormat)
 	}
 	return true, err
 }

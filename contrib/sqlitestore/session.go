@@ -9,6 +9,8 @@ import (
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"tripkit.example/tripkit/cache"
 )
 
 // A session runs our statements on a handle, whatever its options.
@@ -81,7 +83,7 @@ func (s *session) write(ctx context.Context, change func(*transaction)) error {
 		return transact(ctx, s.handle, func(inner *sql.Tx) error {
 			tx := &transaction{session: s, inner: inner}
 			if tx.execContext(ctx, takeLock, schemaVersion) > 0 {
-				return ErrNewerFormat
+				return cache.ErrNewerFormat
 			}
 			tx.now = time.Now().UnixMicro()
 			change(tx)

@@ -26,8 +26,11 @@ var classOf = func() (classes [256]uint8) {
 // and writes escapes in upper case. Text with a stray percent sign stays as it is,
 // since nobody can tell how a server reads it.
 func appendNormal(dst []byte, text string) []byte {
-	start := len(dst)
-	for i := 0; i < len(text); i++ {
+	start, i := len(dst), 0
+	for i < len(text) && classOf[text[i]] != illegal {
+		i++
+	}
+	for dst = append(dst, text[:i]...); i < len(text); i++ {
 		c, least := text[i], uint8(reserved)
 		if c == '%' {
 			value, err := strconv.ParseUint(text[i+1:min(i+3, len(text))], 16, 8)

@@ -13,10 +13,16 @@ import (
 const (
 	// probeInterval is the rest between the end of one probe and the next.
 	probeInterval = 250 * time.Millisecond
+	// maxRest is the longest that the first probe is put off for a database that
+	// answers probes but keeps timing out on real calls.
+	maxRest = 8 * time.Second
 	// probeWait is how long the caller who starts a probe waits for it, so that the
 	// first call after a quiet spell can find the database back.
 	probeWait = 10 * time.Millisecond
 )
+
+// ErrOpen matches the error of a call that a [Breaker] refused.
+var ErrOpen = errors.New("not in use until it answers again")
 
 // A Breaker refuses calls while a database is down. Whether it is back is found
 // out by a probe in the background, so no caller waits out a second timeout.
@@ -29,6 +35,8 @@ type Breaker struct {
 	mu        sync.Mutex
 	probing   bool
 	nextProbe time.Time
+	rest      time.Duration // before the first probe, when it last opened
+	closedAt  time.Time
 }
 
 // NewBreaker returns a Breaker that takes e to be up whenever probe succeeds.
@@ -59,14 +67,25 @@ func (b *Breaker) Allow(ctx context.Context) error {
 // who gave up: were all deadlines shorter than the timeout, none would ever be seen.
 func (b *Breaker) Failed(err error) {
 	if errors.Is(err, os.ErrDeadlineExceeded) {
+		b.mu.Lock()
+		defer b.mu.Unlock()
 		b.open(err)
+	} else {
+		b.startProbe()
 	}
-	b.startProbe()
 }
 
+// open expects b.mu held.
 func (b *Breaker) open(cause error) {
-	refusal := fmt.Errorf("%w (not in use until it answers again)", cause)
-	b.refusal.Store(&refusal)
+	if b.refusal.Swap(new(fmt.Errorf("%w (%w)", cause, ErrOpen))) != nil {
+		return
+	}
+	if relapse := time.Since(b.closedAt) < b.endpoint.Timeout+maxRest; relapse {
+		b.rest = min(2*b.rest, maxRest)
+	} else {
+		b.rest = probeInterval
+	}
+	b.nextProbe = time.Now().Add(b.rest)
 }
 
 // startProbe returns a channel that the end of the probe closes, or nil if none is due.
@@ -80,14 +99,15 @@ func (b *Breaker) startProbe() <-chan struct{} {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if err := b.endpoint.Do(context.Background(), b.probe); err != nil {
-			b.open(err)
-		} else {
-			b.refusal.Store(nil)
-		}
+		err := b.endpoint.Do(context.Background(), b.probe)
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		b.probing, b.nextProbe = false, time.Now().Add(probeInterval)
+		if err != nil {
+			b.open(err)
+		} else if b.refusal.Swap(nil) != nil {
+			b.closedAt = time.Now()
+		}
 	}()
 	return done
 }

@@ -44,12 +44,16 @@ func Call[T any](ctx context.Context, e *Endpoint, call func(context.Context) (T
 	} else {
 		value, err = call(bounded)
 	}
-	switch {
-	case err == nil:
+	if err == nil {
 		return value, nil
+	}
+	// The clock decides, since a socket can notice a deadline before its context does.
+	switch deadline, ok := ctx.Deadline(); {
 	case ctx.Err() != nil:
 		err = ctx.Err()
-	case time.Since(began) >= e.Timeout: // a socket's deadline can pass before the context's
+	case ok && !time.Now().Before(deadline):
+		err = context.DeadlineExceeded
+	case time.Since(began) >= e.Timeout:
 		err = &timeoutError{e.Timeout, err}
 	}
 	return zero, e.Wrap(err)

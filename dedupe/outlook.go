@@ -1,0 +1,53 @@
+package dedupe
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// solitaryFor is how long after an answer that could not be shared the same request
+	// waits for nobody.
+	solitaryFor = time.Minute
+	// barrenAfter is how many such answers in a row make a flight to their host a bad bet.
+	barrenAfter = 32
+)
+
+// An outlook remembers where sharing has failed, and spares those requests the wait, the
+// goroutine and the copies that a flight costs. It only ever lets a request go alone, so
+// its arrays can be indexed by hash and need no lock: a mix-up costs time and nothing else.
+type outlook struct {
+	solitary [2048]struct {
+		key   atomic.Uint64
+		until atomic.Int64 // in Unix nanoseconds
+	}
+	unshared [1024]atomic.Uint32 // answers in a row, by host
+	scouts   [1024]atomic.Uint64 // the key of a request that is out alone, or 0
+}
+
+func (o *outlook) learn(ask request, shareable bool) {
+	slot, unshared := slotOf(o.solitary[:], ask.key), slotOf(o.unshared[:], ask.host)
+	if shareable {
+		slot.key.CompareAndSwap(ask.key, 0)
+		unshared.Store(0)
+		return
+	}
+	slot.key.Store(ask.key)
+	slot.until.Store(time.Now().Add(solitaryFor).UnixNano())
+	if unshared.Load() < barrenAfter {
+		unshared.Add(1)
+	}
+}
+
+func (o *outlook) isSolitary(ask request) bool {
+	slot := slotOf(o.solitary[:], ask.key)
+	return slot.key.Load() == ask.key && time.Now().UnixNano() < slot.until.Load()
+}
+
+// startScouting lets one request at a time for each key go alone to a barren host. Those
+// that come meanwhile share a flight, so a crowd makes two fetches rather than one.
+func (o *outlook) startScouting(ask request) bool {
+	return slotOf(o.unshared[:], ask.host).Load() >= barrenAfter && slotOf(o.scouts[:], ask.key).CompareAndSwap(0, ask.key)
+}
+
+func (o *outlook) endScouting(ask request) { slotOf(o.scouts[:], ask.key).Store(0) }
