@@ -40,6 +40,8 @@ func (g *Guard) ask(op string, method func(context.Context, Fingerprint) (bool, 
 type ImportOptions struct {
 	// Header has the credentials with which the URLs will be asked for, if any.
 	Header http.Header
+	// Host is the Request.Host with which they will be asked for, if any.
+	Host string
 	// OnBadLine is told of each line that holds no usable URL, by an error that gives
 	// its number. By default the first such error is returned, after the rest of the
 	// list has been imported.
@@ -51,7 +53,7 @@ type ImportOptions struct {
 // and may have blank lines and # comments. It streams, so it may be of any length.
 func (g *Guard) Import(ctx context.Context, list io.Reader, options ImportOptions) (int, error) {
 	batch := importBatch{guard: g}
-	req := (&http.Request{Header: options.Header}).WithContext(ctx)
+	req := (&http.Request{Header: options.Header, Host: options.Host}).WithContext(ctx)
 	var listErr error
 	for entry, err := range urllist.Read(list) {
 		_, badLine := errors.AsType[*urllist.LineError](err)

@@ -27,7 +27,7 @@ func (c *call) persist(resp *http.Response, err error) (*http.Response, error) {
 	for {
 		verdict := c.judge(resp, err)
 		if !verdict.failed {
-			c.credit(resp)
+			c.conclude(resp, err)
 			return resp, err
 		}
 		wait := max(c.config.backoff(c.attempts), verdict.asked)
@@ -58,6 +58,7 @@ func (c *call) persist(resp *http.Response, err error) (*http.Response, error) {
 // Why the layer gave up, as Event.Reason.
 const (
 	reasonAttempts = "no attempts left"
+	reasonLasting  = "error cannot heal"
 	reasonUnsafe   = "unsafe to repeat"
 	reasonBody     = "body cannot be replayed"
 	reasonMaxWait  = "wait exceeds MaxWait"
@@ -98,9 +99,13 @@ func (c *call) sitOut(wait time.Duration, resp *http.Response) error {
 	return err
 }
 
-func (c *call) credit(resp *http.Response) {
-	if resp != nil && resp.StatusCode < http.StatusInternalServerError {
+// conclude notes an outcome that is not worth another attempt.
+func (c *call) conclude(resp *http.Response, err error) {
+	switch {
+	case err == nil && resp.StatusCode < http.StatusInternalServerError:
 		c.via.layer.budget.credit(c.req.URL)
+	case err != nil && c.req.Context().Err() == nil && !errors.Is(err, transport.ErrRefused):
+		c.emit(transport.EventRetryGaveUp, reasonLasting, 0, nil, err)
 	}
 }
 

@@ -75,7 +75,8 @@ func TestOnlyOneCallWaitsOutAnOutageAndTheFirstAfterItPasses(t *testing.T) {
 
 func TestImpatientCallersStillOpenTheBreaker(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		testkit.Equal(t, "timeouts", run(t, outage.NewBreaker(endpoint, hang), 600*time.Millisecond, hang), 2)
+		// The probe starts when the first caller gives up, and times out during the third.
+		testkit.Equal(t, "timeouts", run(t, outage.NewBreaker(endpoint, hang), 600*time.Millisecond, hang), 3)
 	})
 }
 

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"sync"
+	"sync/atomic"
+
+	"tripkit.example/tripkit/transport"
+)
+
+func observerFor(console *console, verbose bool) transport.Observer {
+	if !verbose {
+		return transport.Observers(countAttempts, warnOnce(console))
+	}
+	handler := slog.NewTextHandler(console.stderr(), &slog.HandlerOptions{Level: slog.LevelDebug})
+	return transport.Observers(countAttempts, transport.LogTo(slog.New(handler)))
+}
+
+// warnOnce tells of the stores whose failure a run survives.
+func warnOnce(console *console) transport.Observer {
+	var cache, limit sync.Once
+	return func(_ context.Context, e transport.Event) {
+		switch e.Kind {
+		case transport.EventCacheError:
+			cache.Do(func() { console.warn(fmt.Errorf("%w; pages come from the network while the cache fails", e.Err)) })
+		case transport.EventLimitError:
+			limit.Do(func() { console.warn(fmt.Errorf("%w; each worker keeps to --rate alone until it is back", e.Err)) })
+		}
+	}
+}
+
+// An attemptTally counts the attempts of a request that ends in an error, and so has no Report.
+type attemptTally struct{ failed atomic.Int64 }
+
+type tallyKey struct{}
+
+func (t *attemptTally) into(ctx context.Context) context.Context {
+	return context.WithValue(ctx, tallyKey{}, t)
+}
+
+func countAttempts(ctx context.Context, e transport.Event) {
+	if e.Kind == transport.EventRetryGaveUp {
+		if t, ok := ctx.Value(tallyKey{}).(*attemptTally); ok {
+			t.failed.Store(int64(e.Attempt))
+		}
+	}
+}
+
+func (t *attemptTally) total(resp *http.Response) int {
+	if resp != nil {
+		return transport.ReportOf(resp).Attempts
+	}
+	return int(t.failed.Load())
+}

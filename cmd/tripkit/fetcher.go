@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+
+	"tripkit.example/tripkit"
+	"tripkit.example/tripkit/dedupe"
+	"tripkit.example/tripkit/internal/canonical"
+	"tripkit.example/tripkit/internal/secret"
+	"tripkit.example/tripkit/internal/urllist"
+	"tripkit.example/tripkit/pipeline"
+	"tripkit.example/tripkit/transport"
+)
+
+// A fetcher takes one URL through the stack and into the results.
+type fetcher struct {
+	kit      *tripkit.Kit
+	stack    http.RoundTripper
+	template *http.Request
+	results  *pipeline.Pipeline[result]
+	saver    *saver // or nil
+}
+
+type outcome int
+
+const (
+	fetched outcome = iota
+	failed
+	seenBefore
+	badURL
+	busy // not settled, so it has to be asked for again
+)
+
+// fetch returns an error only if the run cannot go on. buffer is for copying.
+func (f *fetcher) fetch(entry urllist.Entry, buffer []byte) (outcome, error) {
+	tally := new(attemptTally)
+	ctx := tally.into(f.template.Context())
+	req := requestFor(f.template.WithContext(ctx), entry.URL)
+	r := result{URL: redacted(entry.Text), id: idOf(req)}
+
+	resp, err := newClient(f.stack).Do(req)
+	if err == nil {
+		defer dedupe.Release(resp)
+		err = f.read(&r, req, resp, buffer)
+	}
+	r.Attempts = tally.total(resp)
+	skip, _ := errors.AsType[*dedupe.SkipError](err)
+	switch {
+	case err == nil:
+	case ctx.Err() != nil:
+		return failed, context.Cause(ctx)
+	case isFatal(err):
+		return failed, withoutURL(err)
+	case errors.Is(err, dedupe.ErrBusy):
+		return busy, nil
+	case skip != nil && !skip.Redirected:
+		return seenBefore, nil
+	case skip != nil:
+		r.FinalURL, r.Skipped, r.Error = canonical.EscapeIllegal(skip.URL), true, "redirects to a page that was seen before"
+	default:
+		r.Error, resp = escapeControls(secret.Text(withoutURL(err).Error())), nil // nothing to acknowledge
+	}
+	// A page that has arrived is worth keeping, also after Ctrl-C.
+	return r.outcome(), f.results.Process(context.WithoutCancel(ctx), resp, r)
+}
+
+func (r result) outcome() outcome {
+	switch {
+	case r.Skipped:
+		return seenBefore
+	case r.failed():
+		return failed
+	}
+	return fetched
+}
+
+func (f *fetcher) read(r *result, req *http.Request, resp *http.Response, buffer []byte) (err error) {
+	defer resp.Body.Close()
+	r.FinalURL = canonical.EscapeIllegal(secret.URL(resp.Request.URL))
+	r.Status, r.Cache = resp.StatusCode, string(transport.ReportOf(resp).Cache)
+	digest := sha256.New()
+	copyTo := func(out io.Writer) (err error) {
+		r.Bytes, err = io.CopyBuffer(out, resp.Body, buffer)
+		return err
+	}
+	if f.saver == nil || resp.StatusCode/100 != 2 {
+		err = copyTo(digest)
+	} else {
+		r.File, err = f.saver.save(fileName(req.URL, r.id), func(file io.Writer) error { return copyTo(io.MultiWriter(digest, file)) })
+	}
+	if err == nil {
+		r.SHA256 = hex.EncodeToString(digest.Sum(nil))
+	}
+	return err
+}
+
+// isFatal reports whether every other URL would fail in the same way.
+func isFatal(err error) bool {
+	_, ofSet := errors.AsType[*dedupe.SetError](err)
+	_, ofSaving := errors.AsType[*saveError](err)
+	return ofSet || ofSaving
+}
+
+// withoutURL removes what http.Client adds, since that shows the whole query.
+func withoutURL(err error) error {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		return wrapped.Err
+	}
+	return err
+}
