@@ -76,8 +76,8 @@ type trial struct {
 
 const trialLength = time.Minute
 
-// run returns the share of the limit that was used, and of requests that were refused.
-func (tr trial) run(t *testing.T) (used, refusedShare float64) {
+// run returns the share of the limit that was used, and the number of refusals.
+func (tr trial) run(t *testing.T) (used float64, refusals int) {
 	var mu sync.Mutex
 	var accepted, refused float64
 	synctest.Test(t, func(t *testing.T) {
@@ -102,32 +102,37 @@ func (tr trial) run(t *testing.T) (used, refusedShare float64) {
 		})
 		work(t, testkit.Must(ratelimit.New(ratelimit.Config{})).Wrap(base), 8, tr.riseAt+trialLength)
 	})
-	return accepted / (tr.limit * tr.rise * trialLength.Seconds()), refused / (accepted + refused)
+	return accepted / (tr.limit * tr.rise * trialLength.Seconds()), int(refused)
 }
 
-func eachTrial(t *testing.T, limits []float64, check func(*testing.T, trial)) {
+// eachTrial runs every policy at every limit, and wants at least a share of it used.
+func eachTrial(t *testing.T, limits []float64, template trial, leastUsed float64) {
+	if !*fullTable {
+		limits = limits[:3]
+	}
 	for _, policy := range policies {
-		for _, retryAfter := range []bool{true, false} {
-			for _, limit := range limits {
-				t.Run(fmt.Sprintf("%s,RetryAfter=%v,%v a second", policy.name, retryAfter, limit), func(t *testing.T) {
-					check(t, trial{policy: policy.new(), limit: limit, retryAfter: retryAfter, rise: 1})
+		for _, template.retryAfter = range []bool{true, false} {
+			for _, template.limit = range limits {
+				t.Run(fmt.Sprintf("%s,RetryAfter=%v,%v a second", policy.name, template.retryAfter, template.limit), func(t *testing.T) {
+					template.policy = policy.new()
+					used, refused := template.run(t)
+					t.Logf("used %.0f%% of the limit, with %d refusals", 100*used, refused)
+					if used < leastUsed || refused > mostRefused {
+						t.Fail()
+					}
 				})
 			}
 		}
 	}
 }
 
+// mostRefused holds whatever the limit, since each burst of refusals is one signal.
+const mostRefused = 120
+
 func TestFindsAnUnknownLimit(t *testing.T) {
-	eachTrial(t, []float64{1, 10, 50, 300, 2000}, func(t *testing.T, tr trial) {
-		used, refused := tr.run(t)
-		t.Logf("used %.0f%% of the limit, and %.1f%% of requests were refused", 100*used, 100*refused)
-	})
+	eachTrial(t, []float64{1, 10, 50, 300, 2000}, trial{rise: 1}, 0.75)
 }
 
 func TestFollowsALimitThatRises(t *testing.T) {
-	eachTrial(t, []float64{1, 10, 50, 500}, func(t *testing.T, tr trial) {
-		tr.rise, tr.riseAt = 4, trialLength
-		used, refused := tr.run(t)
-		t.Logf("used %.0f%% of the limit, and %.1f%% of requests were refused", 100*used, 100*refused)
-	})
+	eachTrial(t, []float64{1, 10, 25, 500}, trial{rise: 4, riseAt: trialLength}, 0.55)
 }

@@ -11,6 +11,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"tripkit.example/tripkit/internal/testkit"
 	"tripkit.example/tripkit/ratelimit"
 	"tripkit.example/tripkit/transport"
@@ -143,7 +145,7 @@ func origin(answer func(*http.Request) (status int, lines []string)) transport.R
 }
 
 // work sends requests from several workers for a length of time.
-func work(t *testing.T, stack http.RoundTripper, workers int, length time.Duration) {
+func work(t testing.TB, stack http.RoundTripper, workers int, length time.Duration) {
 	ctx, cancel := context.WithCancel(t.Context())
 	time.AfterFunc(length, cancel)
 	req := testkit.Get(ctx, "http://a.test/")
@@ -161,4 +163,25 @@ func work(t *testing.T, stack http.RoundTripper, workers int, length time.Durati
 		})
 	}
 	group.Wait()
+}
+
+// measureRate returns the rate that 50 workers reach, and that of their busiest second,
+// as shares of the limit.
+func measureRate(t testing.TB, limit float64, length time.Duration) (mean, busiest float64) {
+	var mu sync.Mutex
+	var at []time.Time
+	work(t, testkit.Must(ratelimit.New(ratelimit.Config{Rate: rate.Limit(limit)})).Wrap(origin(func(*http.Request) (int, []string) {
+		mu.Lock()
+		defer mu.Unlock()
+		at = append(at, time.Now())
+		return http.StatusOK, nil
+	})), 50, length)
+	most, oldest := 0, 0
+	for i := range at {
+		for at[i].Sub(at[oldest]) >= time.Second {
+			oldest++
+		}
+		most = max(most, i-oldest+1)
+	}
+	return float64(len(at)-1) / at[len(at)-1].Sub(at[0]).Seconds() / limit, float64(most) / limit
 }
