@@ -22,7 +22,7 @@ func mendFile(path string) (err error) {
 		return err
 	}
 	switch {
-	case json.Valid(tail): // an editor may have saved it so
+	case json.Valid(bytes.TrimPrefix(tail, []byte("\ufeff"))): // an editor may have saved it so
 		_, err = file.WriteAt([]byte("\n"), start+int64(len(tail)))
 		return err
 	case isCutJSON(tail):
