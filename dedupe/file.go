@@ -53,10 +53,10 @@ func openFile(path string) (*FileSet, error) {
 	} else if !locked {
 		return nil, ErrLocked
 	}
-	if set.journal, err = openJournal(path, &set.localSet); err != nil {
+	if set.journal, err = openJournal(path, &set.marks); err != nil {
 		return nil, errors.Join(err, set.lock.Close())
 	}
-	set.tidy()
+	set.journal.compactIfWasteful(&set.marks)
 	return set, nil
 }
 
@@ -82,7 +82,7 @@ func (s *FileSet) Close() error {
 		return nil
 	}
 	s.closed = inSeenFile(s.journal.path, fs.ErrClosed)
-	s.marks, s.claims = nil, nil
+	s.marks, s.claims = markTable{}, nil
 	return errors.Join(s.journal.close(), s.lock.Close())
 }
 
@@ -95,7 +95,7 @@ func LoadFile(path string) (*MemorySet, error) {
 	}
 	defer file.Close() //nolint:errcheck // nothing was written
 	set := NewMemorySet()
-	if _, err := replay(file, &set.localSet); err != nil {
+	if _, err := replay(file, &set.marks); err != nil {
 		return nil, inSeenFile(path, err)
 	}
 	return set, nil

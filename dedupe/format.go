@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -22,7 +23,7 @@ const (
 	checksumAt = expiryAt + 4
 	recordSize = checksumAt + 4
 
-	fileBuffer = 256 << 10
+	recordsAtOnce = 8192
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -54,9 +55,9 @@ func checkHeader(file *os.File) error {
 	return ErrNotSeenFile
 }
 
-// replay fills an empty set from a file, and returns the number of records up to the
+// replay fills an empty table from a file, and returns the number of records up to the
 // last intact one.
-func replay(file *os.File, set *localSet) (records int, err error) {
+func replay(file *os.File, marks *markTable) (records int, err error) {
 	if err := checkHeader(file); err != nil {
 		return 0, err
 	}
@@ -64,31 +65,30 @@ func replay(file *os.File, set *localSet) (records int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	set.marks = make(map[Fingerprint]expiry, info.Size()/int64(recordSize))
-	in := bufio.NewReaderSize(io.NewSectionReader(file, offsetOf(0), info.Size()), fileBuffer)
-	record, now := make([]byte, recordSize), currentSecond()
-	for number := 1; ; number++ {
-		if _, err := io.ReadFull(in, record); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			set.sweptCount = len(set.marks)
+	marks.reserve(int(info.Size()) / recordSize)
+	buffer, now := make([]byte, recordSize*recordsAtOnce), currentSecond()
+	for number := 0; ; {
+		n, err := file.ReadAt(buffer, offsetOf(number))
+		for record := range slices.Chunk(buffer[:n-n%recordSize], recordSize) {
+			number++
+			if fp, end, intact := parseRecord(record); intact {
+				if records = number; end > now || marks.has(fp) {
+					marks.set(fp, end)
+				}
+			}
+		}
+		if errors.Is(err, io.EOF) {
 			return records, nil
 		} else if err != nil {
 			return 0, err
 		}
-		if fp, end, intact := parseRecord(record); intact {
-			if records = number; end <= now {
-				end = forgotten
-			}
-			set.apply(fp, end)
-		}
 	}
 }
 
-func writeAll(file io.Writer, marks map[Fingerprint]expiry) error {
-	out := bufio.NewWriterSize(file, fileBuffer)
+func writeAll(file io.Writer, marks *markTable) (records int, err error) {
+	out := bufio.NewWriterSize(file, recordSize*recordsAtOnce)
 	_, _ = out.WriteString(fileHeader) // Flush reports the first error
 	record := make([]byte, 0, recordSize)
-	for fp, end := range marks {
-		_, _ = out.Write(appendRecord(record, fp, end))
-	}
-	return out.Flush()
+	records = marks.each(func(mark markSlot) { _, _ = out.Write(appendRecord(record, mark.fp, mark.end)) })
+	return records, out.Flush()
 }

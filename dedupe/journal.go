@@ -15,14 +15,14 @@ type journal struct {
 	scratch []byte
 }
 
-// openJournal fills an empty set from the file at path, and mends a torn end.
-func openJournal(path string, set *localSet) (*journal, error) {
+// openJournal fills an empty table from the file at path, and mends a torn end.
+func openJournal(path string, marks *markTable) (*journal, error) {
 	j := &journal{path: path}
 	if err := j.open(); err != nil {
 		return nil, err
 	}
 	var err error
-	if j.records, err = replay(j.file, set); err == nil && j.records == 0 {
+	if j.records, err = replay(j.file, marks); err == nil && j.records == 0 {
 		_, err = j.file.WriteAt([]byte(fileHeader), 0)
 	}
 	if err == nil {
@@ -65,28 +65,30 @@ func (j *journal) append(fps []Fingerprint, end expiry) error {
 }
 
 // compactIfWasteful reports no failure, since the old file is still right.
-func (j *journal) compactIfWasteful(marks map[Fingerprint]expiry) {
-	if j.records <= max(2*len(marks)+minSweep, j.retryAt) {
+func (j *journal) compactIfWasteful(marks *markTable) {
+	const allowance = 4096 // keeps a small file from being compacted again and again
+	if j.records <= max(2*marks.used+allowance, j.retryAt) {
 		return
 	}
 	j.retryAt = 0
-	if j.writeDraft(marks) != nil || j.adoptDraft(len(marks)) != nil {
+	if records, err := j.writeDraft(marks); err != nil || j.adoptDraft(records) != nil {
 		_ = os.Remove(j.draftPath())
 		j.retryAt = 2 * j.records
 	}
 }
 
-func (j *journal) writeDraft(marks map[Fingerprint]expiry) error {
+func (j *journal) writeDraft(marks *markTable) (records int, err error) {
 	info, err := j.file.Stat()
 	if err != nil {
-		return err
+		return 0, err
 	}
 	draft, err := os.OpenFile(j.draftPath(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
 	if err != nil {
-		return err
+		return 0, err
 	}
+	records, err = writeAll(draft, marks)
 	// Without Sync, a power cut after the rename could lose every mark.
-	return errors.Join(writeAll(draft, marks), draft.Sync(), draft.Close())
+	return records, errors.Join(err, draft.Sync(), draft.Close())
 }
 
 func (j *journal) adoptDraft(records int) error {

@@ -2,8 +2,6 @@ package dedupe
 
 import (
 	"context"
-	"maps"
-	"math"
 	"sync"
 	"time"
 )
@@ -15,40 +13,14 @@ type MemorySet struct{ localSet }
 // NewMemorySet returns an empty MemorySet.
 func NewMemorySet() *MemorySet { return &MemorySet{} }
 
-// An expiry is the Unix second at which a mark ends. With four bytes for it, a
-// mark takes 20.
-type expiry uint32
-
-const (
-	forgotten expiry = 0
-	never     expiry = math.MaxUint32
-)
-
-func expiryAfter(ttl time.Duration) expiry {
-	if ttl == 0 {
-		return never
-	}
-	roundedUp := time.Now().Add(ttl).Add(time.Second - 1).Unix()
-	return expiry(min(max(roundedUp, 1), int64(never)))
-}
-
-func currentSecond() expiry { return expiry(time.Now().Unix()) }
-
-// minSweep keeps small sets from being swept, and small files from being
-// compacted, again and again.
-const minSweep = 4096
-
 // localSet is a Set for one process. Its claims are never written down, so a kill
 // frees them all.
 type localSet struct {
 	mu      sync.Mutex
-	marks   map[Fingerprint]expiry
+	marks   markTable
 	claims  map[Fingerprint]Owner
 	journal *journal // nil in a MemorySet
 	closed  error
-
-	expiring   bool // some mark may have an expiry
-	sweptCount int  // of marks, after the last sweep
 }
 
 // Claim implements [Set].
@@ -58,7 +30,7 @@ func (s *localSet) Claim(_ context.Context, fp Fingerprint, owner Owner) (Verdic
 	if s.closed != nil {
 		return 0, s.closed
 	}
-	if s.marked(fp) {
+	if s.marks.has(fp) {
 		return Done, nil
 	}
 	if holder, held := s.claims[fp]; held && holder != owner {
@@ -101,14 +73,14 @@ func (s *localSet) Mark(_ context.Context, fps []Fingerprint, ttl time.Duration)
 func (s *localSet) Has(_ context.Context, fp Fingerprint) (bool, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.marked(fp), s.closed
+	return s.marks.has(fp), s.closed
 }
 
 // Forget implements [Set].
 func (s *localSet) Forget(_ context.Context, fp Fingerprint) (bool, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.marked(fp) {
+	if !s.marks.has(fp) {
 		return false, s.closed
 	}
 	err := s.change([]Fingerprint{fp}, forgotten)
@@ -119,13 +91,7 @@ func (s *localSet) Forget(_ context.Context, fp Fingerprint) (bool, error) {
 func (s *localSet) Count(context.Context) (int64, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.sweep()
-	return int64(len(s.marks)), s.closed
-}
-
-func (s *localSet) marked(fp Fingerprint) bool {
-	end, found := s.marks[fp]
-	return found && (end == never || end > currentSecond())
+	return int64(s.marks.each(func(markSlot) {})), s.closed
 }
 
 // change writes to the file first, so that memory never knows more than it does.
@@ -137,40 +103,10 @@ func (s *localSet) change(fps []Fingerprint, end expiry) error {
 		if err := s.journal.append(fps, end); err != nil {
 			return err
 		}
+		defer s.journal.compactIfWasteful(&s.marks)
 	}
 	for _, fp := range fps {
-		s.apply(fp, end)
+		s.marks.set(fp, end)
 	}
-	s.tidy()
 	return nil
-}
-
-func (s *localSet) apply(fp Fingerprint, end expiry) {
-	if end == forgotten {
-		delete(s.marks, fp)
-		return
-	}
-	if s.marks == nil {
-		s.marks = map[Fingerprint]expiry{}
-	}
-	s.marks[fp] = end
-	s.expiring = s.expiring || end != never
-}
-
-// tidy waits for each size to double, so its cost for one mark stays constant.
-func (s *localSet) tidy() {
-	if len(s.marks) > 2*s.sweptCount+minSweep {
-		s.sweep()
-	}
-	if s.journal != nil {
-		s.journal.compactIfWasteful(s.marks)
-	}
-}
-
-func (s *localSet) sweep() {
-	if s.expiring {
-		now := currentSecond()
-		maps.DeleteFunc(s.marks, func(_ Fingerprint, end expiry) bool { return end <= now })
-	}
-	s.sweptCount = len(s.marks)
 }
