@@ -28,6 +28,9 @@ linters:
       # A deferred clean-up has nobody to report to. Files that were written are closed explicitly.
       - linters: [errcheck]
         source: ^\s*defer .*\.(Close|RemoveAll)\(
+      # A Reader's end is io.EOF itself. A wrapped one is a failure.
+      - linters: [errorlint]
+        source: err [!=]= io\.EOF
       # Test handlers write to clients that may have left on purpose.
       - path: _test\.go
         linters: [errcheck]

@@ -4,16 +4,17 @@ go 1.26.0
 
 require (
 	github.com/gofrs/flock v0.13.2
-	github.com/google/btree v1.0.0
 	github.com/gregjones/httpcache v0.0.0-20190611155906-901d90724c79
 	github.com/hashicorp/golang-lru/v2 v2.0.7
-	github.com/klauspost/cpuid/v2 v2.2.10
-	github.com/peterbourgon/diskv v2.0.1+incompatible
 	github.com/peterbourgon/diskv/v3 v3.0.1
-	github.com/zeebo/xxh3 v1.1.0
 	go.uber.org/goleak v1.3.0
 	golang.org/x/net v0.64.0
-	golang.org/x/sys v0.50.0
 	golang.org/x/text v0.44.0
 	golang.org/x/time v0.16.0
+)
+
+require (
+	github.com/google/btree v1.0.0 // indirect
+	github.com/peterbourgon/diskv v2.0.1+incompatible // indirect
+	golang.org/x/sys v0.50.0 // indirect
 )

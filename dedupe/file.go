@@ -69,7 +69,7 @@ func vet(path string) error {
 	if err != nil {
 		return err
 	}
-	defer file.Close() //nolint:errcheck // nothing was written
+	defer file.Close()
 	return checkHeader(file)
 }
 
@@ -93,7 +93,7 @@ func LoadFile(path string) (*MemorySet, error) {
 	if err != nil {
 		return nil, inSeenFile(path, err)
 	}
-	defer file.Close() //nolint:errcheck // nothing was written
+	defer file.Close()
 	set := NewMemorySet()
 	if _, err := replay(file, &set.marks); err != nil {
 		return nil, inSeenFile(path, err)

@@ -37,7 +37,7 @@ func newFlight(ask request) *flight {
 	f.ctx.Context, f.ctx.cancel = context.WithCancelCause(context.WithoutCancel(ask.Context()))
 	f.ctx.deadline, f.ctx.bounded = ask.Context().Deadline()
 	f.ask.Request = ask.Clone(&f.ctx)
-	f.ask.Cancel = nil //nolint:staticcheck // set by Client.Timeout, for the leader alone
+	f.ask.Cancel = nil // set by Client.Timeout, for the leader alone
 	f.stream.Init(f, &ask.via.limits)
 	return f
 }

@@ -68,7 +68,7 @@ func TestADecoderThatStopsAtTheEndOfItsValueHasReadThePage(t *testing.T) {
 			testkit.Flush(w)
 			io.WriteString(w, "\n")
 		}).under(guardOf(dedupe.GuardConfig{}))
-		resp := open(t, stack, page)
+		resp := open(t, stack)
 		check(t, json.NewDecoder(resp.Body).Decode(new(any)))
 		check(t, resp.Body.Close())
 		expect(t, stack, page, dedupe.ErrSeen)
@@ -186,7 +186,7 @@ func TestAFailingSetIsAnErrorAndNeverSeen(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		set := openFile(t, seenPath(t))
 		stack := serve(t, hello).under(guardOf(dedupe.GuardConfig{Set: set}))
-		resp := open(t, stack, page)
+		resp := open(t, stack)
 		check(t, set.Close())
 		_, ofMark := io.ReadAll(resp.Body)
 		_, ofClaim := testkit.Try(stack, testkit.Get(t.Context(), page))

@@ -94,10 +94,10 @@ func expect(t *testing.T, stack http.RoundTripper, url string, want error, lines
 	return answer
 }
 
-// open sends a GET that has to succeed, and leaves its body unread until the test ends.
-func open(t *testing.T, stack http.RoundTripper, url string) *http.Response {
+// open sends a GET for page that has to succeed, and leaves its body unread until the test ends.
+func open(t *testing.T, stack http.RoundTripper) *http.Response {
 	t.Helper()
-	resp, err := stack.RoundTrip(testkit.Get(t.Context(), url))
+	resp, err := stack.RoundTrip(testkit.Get(t.Context(), page))
 	check(t, err)
 	t.Cleanup(func() { resp.Body.Close() })
 	return resp

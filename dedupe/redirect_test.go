@@ -70,7 +70,7 @@ func TestARedirectToAPageThatIsDoneNamesItAndMarksNothing(t *testing.T) {
 func TestARedirectThatIsNotFollowedHoldsNoClaim(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		_, _, client := touring(t, "/a /b", http.StatusOK)
-		testkit.Equal(t, "the first", open(t, client.Transport, page).StatusCode, http.StatusFound)
+		testkit.Equal(t, "the first", open(t, client.Transport).StatusCode, http.StatusFound)
 		testkit.Equal(t, "the second", expect(t, client.Transport, page, nil).StatusCode, http.StatusOK)
 	})
 }

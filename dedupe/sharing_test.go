@@ -33,7 +33,7 @@ func sharers(t *testing.T, config dedupe.CoalescerConfig, callers int, write fun
 	stack, bodies := site.under(coalescerOf(config)), make([]io.ReadCloser, callers)
 	var group sync.WaitGroup
 	for i := range bodies {
-		group.Go(func() { bodies[i] = open(t, stack, page).Body })
+		group.Go(func() { bodies[i] = open(t, stack).Body })
 	}
 	group.Wait()
 	site.got(t, 1)

@@ -76,8 +76,8 @@ func (s *scene) get(url string, lines ...string) testkit.Page {
 	return testkit.Fetch(s, s.stack, testkit.Get(s.Context(), "http://"+url, lines...))
 }
 
-func (s *scene) try(ctx context.Context, url string, lines ...string) error {
-	_, err := testkit.Try(s.stack, testkit.Get(ctx, "http://"+url, lines...))
+func (s *scene) try(ctx context.Context, url string) error {
+	_, err := testkit.Try(s.stack, testkit.Get(ctx, "http://"+url))
 	return err
 }
 

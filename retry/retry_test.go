@@ -159,7 +159,7 @@ func TestABadConfigNamesItsField(t *testing.T) {
 
 func TestAnAttemptsTimeoutIsRetriedAndSparesTheWinningBody(t *testing.T) {
 	play(t, func(s *scene) {
-		s.set(retry.Config{AttemptTimeout: 5 * time.Second}, hang, func(w http.ResponseWriter, r *http.Request) {
+		s.set(retry.Config{AttemptTimeout: 5 * time.Second}, hang, func(w http.ResponseWriter, _ *http.Request) {
 			testkit.Flush(w)
 			time.Sleep(time.Minute)
 			w.Write([]byte("late"))

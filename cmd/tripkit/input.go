@@ -95,7 +95,8 @@ func (in input) count() (total int64) {
 	if err != nil || !info.Mode().IsRegular() {
 		return 0
 	}
-	for range urllist.Read(io.NewSectionReader(in.list, 0, info.Size())) {
+	again := urllist.Read(io.NewSectionReader(in.list, 0, info.Size()))
+	for range again {
 		total++
 	}
 	return total

@@ -97,8 +97,8 @@ func TestEveryKeyExpiresAndARevalidationRenewsIt(t *testing.T) {
 	client, store := startCache(t)
 	e := storetest.Put(t, store, storetest.Entry("a", "ann", ""), make([]byte, 1<<20))
 	for range 2 {
-		testkit.Equal(t, "keys", len(keys(t, client, "*")), 3)
-		for _, key := range keys(t, client, "*") {
+		testkit.Equal(t, "keys", len(keys(t, client)), 3)
+		for _, key := range keys(t, client) {
 			testkit.Equal(t, key, client.TTL(t.Context(), key).Val().Round(time.Hour), time.Hour)
 			client.Expire(t.Context(), key, time.Minute)
 		}
@@ -117,11 +117,11 @@ func TestNoKeyOutlivesItsEntry(t *testing.T) {
 	dbtest.Check(t, store.Delete(t.Context(), put("bob")))
 	w := testkit.Must(store.Create(t.Context(), storetest.Entry("b", "", "")))
 	testkit.Must(w.Write(make([]byte, 1<<20)))
-	if left := client.TTL(t.Context(), keys(t, client, "*")[0]).Val(); left <= 0 {
+	if left := client.TTL(t.Context(), keys(t, client)[0]).Val(); left <= 0 {
 		t.Errorf("the chunks of a download would outlive a killed worker: TTL %v", left)
 	}
 	w.Abort()
-	testkit.Equal(t, "keys", fmt.Sprint(keys(t, client, "*")), "[]")
+	testkit.Equal(t, "keys", fmt.Sprint(keys(t, client)), "[]")
 }
 
 func TestAnEvictedIndexCannotHideAnEntryFromInvalidation(t *testing.T) {
@@ -178,5 +178,5 @@ func TestAServerOutOfMemoryStillServesAndInvalidates(t *testing.T) {
 	dbtest.Names(t, testkit.Must(store.Create(t.Context(), storetest.Entry("b", "bob", ""))).Commit(), "OOM")
 	testkit.Equal(t, "variants", len(dbtest.Variants(t, store, e)), 1)
 	dbtest.Check(t, store.Invalidate(t.Context(), e.Key.Resource))
-	testkit.Equal(t, "keys", fmt.Sprint(keys(t, client, "*")), "[]")
+	testkit.Equal(t, "keys", fmt.Sprint(keys(t, client)), "[]")
 }

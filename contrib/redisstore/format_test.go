@@ -41,6 +41,6 @@ func TestANewerFormatIsRefusedAndLeftAlone(t *testing.T) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
-	testkit.Equal(t, "keys", len(keys(t, client, "*")), 3)
+	testkit.Equal(t, "keys", len(keys(t, client)), 3)
 	testkit.Equal(t, "fields", client.HLen(ctx, entriesKey(e)).Val(), 1)
 }

@@ -77,7 +77,7 @@ func TestLimiterRefillsAndItsKeysExpire(t *testing.T) {
 	}
 	dbtest.Check(t, limiter.Pause(t.Context(), "host", "", 10*time.Millisecond))
 	dbtest.Eventually(t, func() error {
-		if len(keys(t, client, "*")) > 0 {
+		if len(keys(t, client)) > 0 {
 			return errors.New("keys are left")
 		}
 		return nil

@@ -26,8 +26,8 @@ func start(t testing.TB, args ...string) (*servertest.Server, *redis.Client) {
 	return server, client
 }
 
-func keys(t testing.TB, client *redis.Client, pattern string) []string {
-	return testkit.Must(client.Keys(t.Context(), pattern).Result())
+func keys(t testing.TB, client *redis.Client) []string {
+	return testkit.Must(client.Keys(t.Context(), "*").Result())
 }
 
 func TestConstructorsNameABadField(t *testing.T) {

@@ -25,7 +25,7 @@ func answer(context.Context) error { return nil }
 func TestACallEndsInTimeEvenIfTheDriverDoesNot(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		deaf := &outage.Endpoint{Name: "db", Timeout: time.Second, IgnoresContext: true}
-		stuck, began := func(context.Context) error { return hang(t.Context()) }, time.Now()
+		stuck, began := func(context.Context) error { <-t.Context().Done(); return nil }, time.Now()
 		err := deaf.Do(t.Context(), stuck)
 		testkit.Equal(t, "the error", err.Error(), "db: no answer within 1s")
 		testkit.Equal(t, "a timeout", os.IsTimeout(err), true)

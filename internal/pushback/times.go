@@ -42,7 +42,8 @@ func readSpan(text string, header http.Header) (longest span, ok bool) {
 	if longest, ok = readOneSpan(text, header); ok || !strings.Contains(text, ",") {
 		return longest, ok
 	}
-	if _, err := strconv.ParseFloat(strings.TrimSpace(text[:strings.Index(text, ",")]), 64); err != nil {
+	first, _, _ := strings.Cut(text, ",")
+	if _, err := strconv.ParseFloat(strings.TrimSpace(first), 64); err != nil {
 		return span{}, false // the pieces of a broken date are no list
 	}
 	for member := range strings.SplitSeq(text, ",") {

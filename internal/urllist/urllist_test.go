@@ -93,7 +93,7 @@ func TestAReadErrorEndsTheListWithoutItsHalfLine(t *testing.T) {
 
 func TestALineIsYieldedBeforeTheNextArrives(t *testing.T) {
 	list, writer := io.Pipe()
-	go io.WriteString(writer, "http://h/1\r")
+	go func() { io.WriteString(writer, "http://h/1\r") }()
 	for entry := range Read(list) {
 		testkit.Equal(t, "the first URL", entry.Text, "http://h/1")
 		return
