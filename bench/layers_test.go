@@ -43,6 +43,9 @@ func BenchmarkRetryAndLimiter(b *testing.B) {
 		b.Run(plural(count, "host"), func(b *testing.B) {
 			race(b, 2, contenders, func(b *testing.B, who contender) {
 				c, n := newCaller(b, who.wrap(b, newCanned()), 0), 0
+				for _, c.req.URL.Host = range hosts { // or a run would time mostly first visits
+					c.fetch()
+				}
 				for b.Loop() {
 					n++
 					c.req.URL.Host = hosts[n%count]

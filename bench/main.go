@@ -12,6 +12,8 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -26,12 +28,28 @@ func main() {
 	}
 }
 
+// passes returns the arguments of each go test. Whole rounds, unlike -count, spread a slow
+// spell of the machine over all contenders, but the large caches take too long to fill each time.
+func passes(rounds int, only string) [][]string {
+	const large = "AtScale"
+	repeated := fmt.Sprint("-count=", rounds)
+	if strings.HasPrefix(only, large) {
+		return [][]string{{"-bench=" + only, repeated}}
+	}
+	all := slices.Repeat([][]string{{"-bench=" + only, "-skip=" + large}}, max(rounds, 0))
+	if only == "." {
+		all = append(all, []string{"-bench=" + large, repeated})
+	}
+	return all
+}
+
 func run(rounds int, each time.Duration, only, chart string) error {
-	// Whole rounds, unlike -count, spread a slow spell of the machine over all contenders.
 	var output bytes.Buffer
-	for round := range rounds {
-		fmt.Fprintf(os.Stderr, "round %d of %d\n", round+1, rounds)
-		test := exec.Command("go", "test", "-run=^$", "-benchmem", "-timeout=0", "-bench="+only, "-benchtime="+each.String(), "tripkit.example/tripkit/bench")
+	all := passes(rounds, only)
+	for i, selection := range all {
+		fmt.Fprintf(os.Stderr, "pass %d of %d\n", i+1, len(all))
+		test := exec.Command("go", "test", "tripkit.example/tripkit/bench", "-run=^$", "-benchmem", "-timeout=0", "-benchtime="+each.String())
+		test.Args = append(test.Args, selection...)
 		test.Stdout, test.Stderr = &output, os.Stderr
 		if err := test.Run(); err != nil {
 			return fmt.Errorf("%w\n%s", err, &output)

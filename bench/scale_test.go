@@ -26,7 +26,12 @@ func fill(b *testing.B, who contender, count int) func(*testing.B) {
 	}
 }
 
-func BenchmarkDisk(b *testing.B) {
+func BenchmarkAtScale(b *testing.B) {
+	b.Run("disk", diskAtScale)
+	b.Run("memory", memoryAtScale)
+}
+
+func diskAtScale(b *testing.B) {
 	for _, count := range []int{scaled(1000), scaled(200_000)} {
 		b.Run(plural(count, "URL"), func(b *testing.B) {
 			dir := b.TempDir()
@@ -50,9 +55,10 @@ func BenchmarkDisk(b *testing.B) {
 					testkit.Equal(b, "entries", testkit.Must(layer.Stats(b.Context())).Entries, int64(count))
 				}
 			})
+			n := count
 			b.Run("store and evict/"+ours, func(b *testing.B) {
 				full := ourCache(func(b *testing.B) cache.Store { return open(b, diskstore.Config{MaxBytes: int64(count) * 4096}) })
-				c, n := newCaller(b, full.wrap(b, newOrigin(1<<10, fresh)), 1<<10), count
+				c := newCaller(b, full.wrap(b, newOrigin(1<<10, fresh)), 1<<10)
 				// A third of the entries go between two scans, so each batch pays for one.
 				batch := count / 3
 				for b.Loop() {
@@ -67,7 +73,7 @@ func BenchmarkDisk(b *testing.B) {
 	}
 }
 
-func BenchmarkMemory(b *testing.B) {
+func memoryAtScale(b *testing.B) {
 	roomy := ourCache(func(*testing.B) cache.Store {
 		return testkit.Must(cache.NewMemoryStore(cache.MemoryConfig{MaxBytes: 1 << 30}))
 	})

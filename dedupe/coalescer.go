@@ -84,16 +84,18 @@ func (t *coalescing) RoundTrip(req *http.Request) (*http.Response, error) {
 	if !mayJoin(req) {
 		return t.Send(req)
 	}
-	if t.shortcut != nil {
+	host := t.hostOf(req)
+	barren := t.outlook.isBarren(host)
+	if t.shortcut != nil && !barren { // where a hit is unlikely, asking twice is a waste
 		if resp := t.shortcut.AnswerNow(req); resp != nil {
 			return resp, nil
 		}
 	}
-	ask := t.describe(req)
+	ask := t.describe(req, host)
 	if ask.caller.Trust == identity.Hidden || t.outlook.isSolitary(ask) {
 		return t.sendAlone(ask)
 	}
-	if t.outlook.startScouting(ask) {
+	if barren && t.outlook.startScouting(ask) {
 		defer t.outlook.endScouting(ask)
 		return t.sendAlone(ask)
 	}
@@ -109,8 +111,7 @@ func (t *coalescing) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // sendWrite keeps the reads that begin before, during and after a write apart.
 func (t *coalescing) sendWrite(req *http.Request) (*http.Response, error) {
-	_, resource := t.locate(req)
-	writes := t.flights.writesTo(resource)
+	writes := t.flights.writesTo(t.resourceOf(req, t.hostOf(req)))
 	writes.Add(1)
 	defer writes.Add(1)
 	return t.Send(req)

@@ -213,3 +213,20 @@ func TestAFailureIsNotShared(t *testing.T) {
 		testkit.Equal(t, "the follower's body", pages[1].Text, "hello")
 	})
 }
+
+func TestAHostThatSharesNothingForLongGetsOneCallerAhead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		shareable, personal := numbering(`ETag: "1"`), numbering()
+		site := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			map[bool]http.HandlerFunc{true: shareable, false: personal}[r.URL.RawQuery == ""](w, r)
+		})
+		stack := site.under(coalescerOf(dedupe.CoalescerConfig{}))
+		for i := range 32 {
+			expect(t, stack, fmt.Sprint(page, "?", i), nil)
+		}
+		together(stack, gets(t, 50)...)
+		site.got(t, 32+2)
+		together(stack, gets(t, 50)...)
+		site.got(t, 32+3)
+	})
+}

@@ -42,9 +42,9 @@ func mayJoin(req *http.Request) bool {
 	return !asked.NoCache && !asked.NoStore
 }
 
-func (t *coalescing) describe(req *http.Request) request {
+func (t *coalescing) describe(req *http.Request, host uint64) request {
 	caller := t.resolver.Identify(req)
-	host, resource := t.locate(req)
+	resource := t.resourceOf(req, host)
 	type line struct{ name, value string }
 	key := resource + maphash.Comparable(t.seed, caller.ID) + maphash.Comparable(t.seed, line{link.Method(req), req.URL.RawQuery})
 	for name, values := range req.Header {
@@ -55,11 +55,15 @@ func (t *coalescing) describe(req *http.Request) request {
 	return request{req, t, caller, host, key, t.flights.writesTo(resource).Load()}
 }
 
-// locate hashes the host of req, and its host and path. The query is left out, as a write
-// often changes what its path gives for any query.
-func (c *Coalescer) locate(req *http.Request) (host, resource uint64) {
-	host = maphash.String(c.seed, canonical.Host(req.URL.Scheme, req.URL.Host))
-	return host, host + maphash.String(c.seed, path.Clean(cmp.Or(req.URL.Path, "/")))
+// hostOf returns a hash.
+func (c *Coalescer) hostOf(req *http.Request) uint64 {
+	return maphash.String(c.seed, canonical.Host(req.URL.Scheme, req.URL.Host))
+}
+
+// resourceOf hashes the host and the path. The query is left out, as a write often
+// changes what its path gives for any query.
+func (c *Coalescer) resourceOf(req *http.Request, host uint64) uint64 {
+	return host + maphash.String(c.seed, path.Clean(cmp.Or(req.URL.Path, "/")))
 }
 
 // matches reports whether the answer to r would do for other.

@@ -44,10 +44,14 @@ func (o *outlook) isSolitary(ask request) bool {
 	return slot.key.Load() == ask.key && time.Now().UnixNano() < slot.until.Load()
 }
 
+func (o *outlook) isBarren(host uint64) bool {
+	return slotOf(o.unshared[:], host).Load() >= barrenAfter
+}
+
 // startScouting lets one request at a time for each key go alone to a barren host. Those
 // that come meanwhile share a flight, so a crowd makes two fetches rather than one.
 func (o *outlook) startScouting(ask request) bool {
-	return slotOf(o.unshared[:], ask.host).Load() >= barrenAfter && slotOf(o.scouts[:], ask.key).CompareAndSwap(0, ask.key)
+	return slotOf(o.scouts[:], ask.key).CompareAndSwap(0, ask.key)
 }
 
 func (o *outlook) endScouting(ask request) { slotOf(o.scouts[:], ask.key).Store(0) }

@@ -30,9 +30,12 @@ func isPersonal(resp *http.Response) bool {
 // isReusable reports whether a cache could give resp to a second caller, which
 // RFC 9111 §4 makes the condition for collapsing requests.
 func isReusable(resp *http.Response) bool {
+	if rfc9111.SaysNoStore(resp.Header) { // spares reading the dates
+		return false
+	}
 	described, lifetime := describeReuse(resp)
 	variesOnAll := slices.ContainsFunc(resp.Header["Vary"], func(line string) bool { return strings.Contains(line, "*") })
-	return !described.NoStore && !variesOnAll && (described.HasValidator() || lifetime > 0 || described.SMaxAge.Value > 0)
+	return !variesOnAll && (described.HasValidator() || lifetime > 0 || described.SMaxAge.Value > 0)
 }
 
 // freshFor returns how long resp may be reused without asking the origin.

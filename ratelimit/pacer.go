@@ -20,7 +20,7 @@ const (
 // A pacer is a token bucket that is never reserved ahead, so a change of rate or
 // a cancelled waiter leaves nothing to undo. A nil pacer has no limit.
 type pacer struct {
-	bucket    *rate.Limiter
+	bucket    rate.Limiter
 	limit     rate.Limit
 	last      time.Time // of the latest change to bucket
 	due       time.Time // of the next token
@@ -28,7 +28,7 @@ type pacer struct {
 }
 
 func newPacer(limit rate.Limit, burst int) *pacer {
-	return &pacer{bucket: rate.NewLimiter(limit, burst), limit: limit}
+	return &pacer{bucket: *rate.NewLimiter(limit, burst), limit: limit}
 }
 
 func (p *pacer) nextToken() time.Time {

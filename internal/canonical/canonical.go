@@ -41,13 +41,22 @@ func (r Rules) Append(dst []byte, u *url.URL) []byte {
 
 // Host returns host in ASCII and lower case, without the default port of scheme.
 func Host(scheme, host string) string {
-	if strings.IndexFunc(host, func(r rune) bool { return r >= utf8.RuneSelf }) >= 0 {
+	if !isASCII(host) {
 		name, _, _ := strings.Cut(host, ":")
 		if ascii, err := idna.Lookup.ToASCII(name); err == nil {
 			host = ascii + host[len(name):]
 		}
 	}
 	return urlmatch.Host(scheme, host)
+}
+
+func isASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
 }
 
 // appendPath removes dot segments (RFC 3986 §5.2.4). Unlike path.Clean it keeps

@@ -48,6 +48,15 @@ func RequestDirectives(header http.Header) (d Directives) {
 	return d
 }
 
+// SaysNoStore reports whether a header has that directive.
+func SaysNoStore(header http.Header) bool {
+	var d Directives
+	for _, line := range header["Cache-Control"] {
+		d.parse(line)
+	}
+	return d.NoStore
+}
+
 func (d *Directives) parse(line string) {
 	for member := range members(line) {
 		name, argument, _ := strings.Cut(member, "=")
