@@ -293,3 +293,12 @@ func TestABadConfigNamesItsField(t *testing.T) {
 		}
 	}
 }
+
+func TestTimeInTheQueueIsNotPartOfAnAttempt(t *testing.T) {
+	config := tripkit.Config{Retry: retry.Config{AttemptTimeout: time.Second, MaxAttempts: 1}, RateLimit: ratelimit.Config{Rate: 0.1}}
+	play(t, config, func(int64, http.ResponseWriter, *http.Request) {}, func(s *scene) {
+		s.get("/a")
+		s.get("/b")
+		s.expect(2, 10*time.Second)
+	})
+}

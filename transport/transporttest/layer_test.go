@@ -1,0 +1,5 @@
+package transporttest_test
+
+import "testing"
+
+func TestTheExamplesLayerKeepsTheContract(t *testing.T) { checkUserAgent(t) }
