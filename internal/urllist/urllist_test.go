@@ -93,8 +93,9 @@ func TestAReadErrorEndsTheListWithoutItsHalfLine(t *testing.T) {
 
 func TestALineIsYieldedBeforeTheNextArrives(t *testing.T) {
 	list, writer := io.Pipe()
-	go func() { io.WriteString(writer, "http://h/1\r") }()
-	for entry := range Read(list) {
+	go io.WriteString(writer, "http://h/1\r")
+	for entry, err := range Read(list) {
+		testkit.Equal(t, "the error", err, nil)
 		testkit.Equal(t, "the first URL", entry.Text, "http://h/1")
 		return
 	}
