@@ -95,8 +95,10 @@ func (in input) count() (total int64) {
 	if err != nil || !info.Mode().IsRegular() {
 		return 0
 	}
-	again := urllist.Read(io.NewSectionReader(in.list, 0, info.Size()))
-	for range again {
+	for _, err := range urllist.Read(io.NewSectionReader(in.list, 0, info.Size())) {
+		if err != nil && !isBadURL(err) {
+			return 0
+		}
 		total++
 	}
 	return total
