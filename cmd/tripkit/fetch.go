@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -78,9 +79,6 @@ func (c *fetchCommand) Run(interrupted context.Context, console *console, opened
 	if err != nil {
 		return err
 	}
-	if in.isFile(c.Out) {
-		return usageError{errors.New("--out names the list of URLs")}
-	}
 	fetcher, err := c.newFetcher(ctx, console, opened)
 	if err != nil {
 		return err
@@ -119,6 +117,9 @@ func (c *fetchCommand) newFetcher(ctx context.Context, console *console, opened 
 	if err := c.setGuard(&config, opened, patience); err != nil {
 		return nil, err
 	}
+	if sameFile(c.Out, c.Input) || sameFile(c.Out, c.Seen) {
+		return nil, usageError{errors.New("--out names the file of --input or --seen")}
+	}
 	if f.results, err = openResults(c.Out, c.Job, opened, patience); err != nil {
 		return nil, err
 	}
@@ -131,6 +132,12 @@ func (c *fetchCommand) newFetcher(ctx context.Context, console *console, opened 
 	}
 	f.stack = f.kit.Wrap(newBase(c.Workers, time.Duration(c.Timeout)))
 	return f, nil
+}
+
+func sameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && first.Mode().IsRegular() && os.SameFile(first, second)
 }
 
 func (c *fetchCommand) setLimit(config *tripkit.Config, opened *stores) error {

@@ -69,7 +69,8 @@ func TestBadUsageIsNamedAndLeavesNothing(t *testing.T) {
 	testkit.Equal(t, "requests", site.requests(), 0)
 	testkit.Equal(t, "files", len(sh.files()), 0)
 
-	sh.run(2, "fetch", "--input", sh.write("list", site.list(1)), "--out", "list").said("--out names the list")
+	sh.run(2, "fetch", "--input", sh.write("list", site.list(1)), "--out", "list").said("--out names the file")
+	sh.run(2, "fetch", "--seen", "s", "--out", "./s", site.URL).said("--out names the file")
 	testkit.Equal(t, "the list", sh.read("list"), site.list(1))
 }
 

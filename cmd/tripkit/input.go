@@ -103,10 +103,3 @@ func (in input) count() (total int64) {
 	}
 	return total
 }
-
-// isFile reports whether path names the list.
-func (in input) isFile(path string) bool {
-	list, listErr := in.list.Stat()
-	other, otherErr := os.Stat(path)
-	return listErr == nil && otherErr == nil && list.Mode().IsRegular() && os.SameFile(list, other)
-}
