@@ -2,6 +2,7 @@ package main
 
 import (
 	"math/rand/v2"
+	"sync"
 	"testing"
 
 	"tripkit.example/tripkit/cache"
@@ -41,7 +42,8 @@ func diskAtScale(b *testing.B) {
 			b.Run("hit", func(b *testing.B) {
 				b.Run(ours, fill(b, ourCache(func(b *testing.B) cache.Store { return open(b, diskstore.Config{}) }), count))
 				for _, peer := range []contender{gregjonesDisk, gregjonesBare} {
-					b.Run(peer.name, fill(b, peer, count))
+					filled := sync.OnceValue(func() func(*testing.B) { return fill(b, peer, count) }) // only if it is to run
+					b.Run(peer.name, func(b *testing.B) { filled()(b) })
 				}
 			})
 			b.Run("open/"+ours, func(b *testing.B) {
