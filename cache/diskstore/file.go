@@ -24,6 +24,7 @@ type entryFile struct {
 	entry    *cache.Entry
 	path     string
 	modified time.Time
+	sole     bool
 }
 
 // openFile returns cache.ErrGone for a file that is missing.
@@ -116,21 +117,21 @@ func readEntry(path string, inline bool) (entryFile, error) {
 	if err := readAt(file, start, 0); err != nil {
 		return entryFile{}, err
 	}
-	found := entryFile{path: path, modified: info.ModTime()}
+	h, err := parseHead(start)
+	if err != nil {
+		return entryFile{}, err
+	}
+	found := entryFile{path: path, modified: info.ModTime(), sole: h.sole}
 	if whole {
-		found.entry, err = parseFile(start, inline)
+		found.entry, err = h.parseFile(start, inline)
 	} else {
-		found.entry, err = readTail(file, start, info.Size())
+		found.entry, err = h.readTail(file, start, info.Size())
 	}
 	return found, err
 }
 
 // parseFile reads the whole of a small file, and keeps no reference to it.
-func parseFile(data []byte, inline bool) (*cache.Entry, error) {
-	h, err := parseHead(data)
-	if err != nil {
-		return nil, err
-	}
+func (h head) parseFile(data []byte, inline bool) (*cache.Entry, error) {
 	end := h.metadataOffset()
 	if end > int64(len(data)) {
 		return nil, cache.ErrCorrupt
@@ -145,11 +146,7 @@ func parseFile(data []byte, inline bool) (*cache.Entry, error) {
 }
 
 // readTail reads the metadata of a large file. It reuses the space of start.
-func readTail(file *os.File, start []byte, fileSize int64) (*cache.Entry, error) {
-	h, err := parseHead(start)
-	if err != nil {
-		return nil, err
-	}
+func (h head) readTail(file *os.File, start []byte, fileSize int64) (*cache.Entry, error) {
 	length := fileSize - h.metadataOffset()
 	if length < 0 || length > maxMetadata {
 		return nil, cache.ErrCorrupt

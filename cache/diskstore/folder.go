@@ -29,7 +29,7 @@ import (
 //
 // Names are 32 hex digits, and S is the first. Nothing else is ever touched.
 // When a first variant goes, a further one takes its place, so a miss costs one
-// system call.
+// system call. Its head says if it is the sole one, so most hits list nothing.
 type folder string
 
 const (
@@ -158,6 +158,24 @@ func place(from, path string) (err error) {
 	return err
 }
 
+// disclose makes a first variant show that there are further ones, if there are. It
+// follows every move, so of two processes that race, one sees what the other placed.
+// If it fails, the further ones are misses.
+func disclose(first string) {
+	if _, err := os.Lstat(first + variantsSuffix); err != nil {
+		return
+	}
+	file, h, err := openHead(first, os.O_RDWR)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	if h.sole {
+		h.sole = false
+		_, _ = file.WriteAt(h.appendHead(nil), 0)
+	}
+}
+
 // erase removes the file at path, if any, and the folders that this empties.
 // It returns the space freed.
 func (f folder) erase(path string) (int64, error) {
@@ -176,6 +194,7 @@ func (f folder) erase(path string) (int64, error) {
 		walk(path+variantsSuffix, func(further string, err error) bool {
 			if err == nil && place(further, path) == nil {
 				vacated = further
+				disclose(path)
 			}
 			return false
 		})

@@ -10,13 +10,14 @@ import (
 
 // An entry's file has three parts. Numbers are little-endian, and checksums CRC-32.
 //
-//	head       "TKC", version (1), variant (16), body id (16), body size (8), checksum (4)
+//	head       "TKS" or "TKC", version (1), variant (16), body id (16), body size (8), checksum (4)
 //	body       blocks of up to 1 MiB, each followed by its checksum (4)
 //	metadata   length (4), then cache.Entry.Encode
 //
 // Metadata comes last so that it can be overwritten with more of it.
 const (
 	magic        = "TKC"
+	soleMagic    = "TKS"
 	headSize     = 48
 	blockSize    = 1 << 20
 	checksumSize = 4
@@ -29,13 +30,19 @@ const (
 type head struct {
 	variant, bodyID cache.Digest
 	size            int64
+	sole            bool // no further variants need looking for
 }
 
 func (h head) describes(e *cache.Entry) bool { return h.bodyID == e.BodyID && h.variant == e.Variant }
 
 func (h head) appendHead(dst []byte) []byte {
 	start := len(dst)
-	dst = append(append(dst, magic...), formatVersion)
+	if h.sole {
+		dst = append(dst, soleMagic...)
+	} else {
+		dst = append(dst, magic...)
+	}
+	dst = append(dst, formatVersion)
 	dst = append(append(dst, h.variant[:]...), h.bodyID[:]...)
 	dst = binary.LittleEndian.AppendUint64(dst, uint64(h.size))
 	return binary.LittleEndian.AppendUint32(dst, crc32.ChecksumIEEE(dst[start:]))
@@ -43,8 +50,11 @@ func (h head) appendHead(dst []byte) []byte {
 
 func parseHead(data []byte) (head, error) {
 	const summed = headSize - checksumSize
-	if len(data) < headSize || string(data[:len(magic)]) != magic ||
-		binary.LittleEndian.Uint32(data[summed:]) != crc32.ChecksumIEEE(data[:summed]) {
+	if len(data) < headSize || binary.LittleEndian.Uint32(data[summed:]) != crc32.ChecksumIEEE(data[:summed]) {
+		return head{}, cache.ErrCorrupt
+	}
+	sole := string(data[:len(magic)]) == soleMagic
+	if !sole && string(data[:len(magic)]) != magic {
 		return head{}, cache.ErrCorrupt
 	}
 	if version := data[len(magic)]; version > formatVersion {
@@ -54,7 +64,7 @@ func parseHead(data []byte) (head, error) {
 	if size > maxSize {
 		return head{}, cache.ErrCorrupt
 	}
-	return head{cache.Digest(data[4:]), cache.Digest(data[20:]), int64(size)}, nil
+	return head{cache.Digest(data[4:]), cache.Digest(data[20:]), int64(size), sole}, nil
 }
 
 func (h head) blocks() int64 { return (h.size + blockSize - 1) / blockSize }

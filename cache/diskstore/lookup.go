@@ -40,7 +40,7 @@ func (s *Store) readVariants(key cache.Key) (files []entryFile, failures error) 
 		return true
 	}
 	first := s.folder.firstOf(key)
-	if add(first, nil); len(files) > 0 {
+	if add(first, nil); len(files) > 0 && !files[0].sole {
 		walk(first+variantsSuffix, add)
 	}
 	return s.withoutTwin(files), failures

@@ -193,3 +193,22 @@ func TestAFolderInFormat1Opens(t *testing.T) {
 		expect(t, stack, transport.CacheStale, []byte(strings.Join(lines, "\n")), lines...)
 	}
 }
+
+func TestFurtherVariantsStayInViewWhateverHappensToTheFirst(t *testing.T) {
+	dir := t.TempDir()
+	store := open(t, dir, diskstore.Config{})
+	put := func(variant string) *cache.Entry {
+		return storetest.Put(t, store, storetest.Entry("page", "", variant), []byte(variant))
+	}
+	first := put("a")
+	seenByAnother := func() int {
+		return len(testkit.Must(open(t, dir, diskstore.Config{}).Lookup(t.Context(), first.Key)))
+	}
+	put("b")
+	put("c")
+	testkit.Equal(t, "variants", seenByAnother(), 3)
+	first = put("a")
+	testkit.Equal(t, "once the first was replaced", seenByAnother(), 3)
+	testkit.Equal(t, "deleting", store.Delete(t.Context(), first), nil)
+	testkit.Equal(t, "once another took its place", seenByAnother(), 2)
+}

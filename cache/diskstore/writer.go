@@ -22,7 +22,7 @@ func (s *Store) Create(_ context.Context, e *cache.Entry) (cache.Writer, error) 
 		return nil, cache.ErrTooLarge
 	}
 	s.swept.Do(s.folder.sweepOrphans)
-	w := &writer{store: s, entry: e, head: head{e.Variant, e.BodyID, e.Size}, out: spoolBuffers.Get().(*bufio.Writer)}
+	w := &writer{store: s, entry: e, head: head{e.Variant, e.BodyID, e.Size, true}, out: spoolBuffers.Get().(*bufio.Writer)}
 	w.spool.path = s.folder.join("tmp" + separator + e.BodyID.String())
 	w.out.Reset(&w.spool)
 	w.put(w.appendHead(w.out.AvailableBuffer()))
@@ -118,6 +118,7 @@ func (s *Store) admit(e *cache.Entry, spool *spool) error {
 		err := place(spool.path, path)
 		if err == nil {
 			reserved += replaced - s.folder.spaceFor(path, spool.size)
+			disclose(first)
 		}
 		return err
 	})
