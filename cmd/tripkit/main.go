@@ -53,7 +53,7 @@ func main() {
 func run(ctx context.Context, args []string, console *console) (exitCode int) {
 	parser := kong.Must(&commands{}, kong.Name("tripkit"), kong.Description(description),
 		kong.Vars{"version": "tripkit " + currentVersion()}, kong.BindTo(ctx, (*context.Context)(nil)))
-	opened := &stores{}
+	opened := newStores()
 	command, err := parser.Parse(args)
 	if err != nil {
 		err = usageError{err}

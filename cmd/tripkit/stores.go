@@ -41,6 +41,8 @@ type stores struct {
 	sqlite  map[string]*sqlitestore.DB // one for each file, or its writers would compete
 }
 
+func newStores() *stores { return &stores{sqlite: map[string]*sqlitestore.DB{}} }
+
 func (s *stores) close() (err error) {
 	for _, closer := range slices.Backward(s.closers) {
 		err = errors.Join(err, closer())
@@ -120,7 +122,7 @@ func (s *stores) openSQLite(p place) (*sqlitestore.DB, error) {
 		return db, nil
 	}
 	db, err := sqlitestore.Open(p.address, sqlitestore.Config{MaxBytes: s.cacheSize, Lease: s.lease})
-	s.sqlite = map[string]*sqlitestore.DB{p.address: db}
+	s.sqlite[p.address] = db
 	return keep(s, db, err)
 }
 

@@ -37,9 +37,7 @@ type Directives struct {
 // RequestDirectives reads a request's Cache-Control, or else its Pragma (§5.4).
 func RequestDirectives(header http.Header) (d Directives) {
 	lines := header["Cache-Control"]
-	for _, line := range lines {
-		d.parse(line)
-	}
+	d.parseLines(lines)
 	if len(lines) == 0 {
 		for pragma := range members(header["Pragma"]...) {
 			d.NoCache = d.NoCache || strings.EqualFold(pragma, "no-cache")
@@ -51,10 +49,14 @@ func RequestDirectives(header http.Header) (d Directives) {
 // SaysNoStore reports whether a header has that directive.
 func SaysNoStore(header http.Header) bool {
 	var d Directives
-	for _, line := range header["Cache-Control"] {
+	d.parseLines(header["Cache-Control"])
+	return d.NoStore
+}
+
+func (d *Directives) parseLines(lines []string) {
+	for _, line := range lines {
 		d.parse(line)
 	}
-	return d.NoStore
 }
 
 func (d *Directives) parse(line string) {

@@ -17,9 +17,7 @@ type Arrival struct {
 // that most of what is not stored is not copied either.
 func (p Policy) WhyNeverStore(status int, header http.Header) string {
 	r := Response{Status: status}
-	for _, line := range header["Cache-Control"] {
-		r.parse(line)
-	}
+	r.parseLines(header["Cache-Control"])
 	return p.whyForbidden(&r)
 }
 
