@@ -212,3 +212,13 @@ func TestFurtherVariantsStayInViewWhateverHappensToTheFirst(t *testing.T) {
 	testkit.Equal(t, "deleting", store.Delete(t.Context(), first), nil)
 	testkit.Equal(t, "once another took its place", seenByAnother(), 2)
 }
+
+// The fixture of format 1 above has only heads that allow for further variants.
+func TestASoleVariantInFormat1Opens(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("testdata/format1-sole")); err != nil {
+		t.Fatal(err)
+	}
+	variants := testkit.Must(open(t, dir, diskstore.Config{}).Lookup(t.Context(), storetest.Entry("page", "", "a").Key))
+	testkit.Equal(t, "one variant, with its body", len(variants) == 1 && string(variants[0].Body) == "sole", true)
+}
