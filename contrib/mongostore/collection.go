@@ -46,13 +46,14 @@ type collection struct {
 	// Writes to durable are in the journal of a majority. Those to quick have reached the primary.
 	durable, quick *mongo.Collection
 	formats        *mongo.Collection
-	indexes        []mongo.IndexModel
 	endpoint       *outage.Endpoint
+	// Each use makes its own model, since the driver writes to the options of one.
+	indexes []func() mongo.IndexModel
 
 	readable, writable atomic.Bool // set once the format was checked, and recorded
 }
 
-func newCollection(db *mongo.Database, name string, timeout time.Duration, indexes ...mongo.IndexModel) (*collection, error) {
+func newCollection(db *mongo.Database, name string, timeout time.Duration, indexes ...func() mongo.IndexModel) (*collection, error) {
 	const maxNamespace = 235 // of a sharded collection
 	switch {
 	case db == nil:
@@ -121,8 +122,8 @@ func (c *collection) forWriting(ctx context.Context) error {
 	if err != nil && !mongo.IsDuplicateKeyError(err) {
 		return err
 	}
-	if len(c.indexes) > 0 {
-		if _, err := c.durable.Indexes().CreateMany(ctx, c.indexes); err != nil {
+	for _, index := range c.indexes {
+		if _, err := c.durable.Indexes().CreateOne(ctx, index()); err != nil {
 			return err
 		}
 	}

@@ -44,6 +44,7 @@ func TestOnOneServer(t *testing.T) {
 	server := servertest.Mongo(t, "--setParameter", "ttlMonitorSleepSecs=1")
 	f := fixture{db: connect(t, server.URL()+careless), own: connect(t, server.URL())}
 	t.Run("the set keeps the contract", f.setKeepsTheContract)
+	t.Run("first claims may come at once", f.firstClaimsMayComeAtOnce)
 	t.Run("the server sweeps what has expired", f.serverSweepsWhatHasExpired)
 	t.Run("no failure means seen", f.noFailureMeansSeen)
 	t.Run("the sink keeps one document for each key", f.sinkKeepsOneDocumentForEachKey)

@@ -42,13 +42,17 @@ func NewSet(db *mongo.Database, config SetConfig) (*Set, error) {
 	if config.Lease < 0 {
 		return nil, errors.New("mongostore: Lease is negative")
 	}
-	// It deletes about once a minute, so every query checks the time itself.
-	sweeper := mongo.IndexModel{Keys: bson.M{"expires": 1}, Options: options.Index().SetExpireAfterSeconds(0).SetSparse(true)}
 	seen, err := newCollection(db, ownPrefix+"seen_"+cmp.Or(config.Job, defaultJob), cmp.Or(config.Timeout, defaultTimeout), sweeper)
 	if err != nil {
 		return nil, err
 	}
 	return &Set{seen: seen, lease: cmp.Or(config.Lease, 30*time.Second)}, nil
+}
+
+// sweeper is the index by which the server deletes what has expired. It does so
+// about once a minute, so every query checks the time itself.
+func sweeper() mongo.IndexModel {
+	return mongo.IndexModel{Keys: bson.M{"expires": 1}, Options: options.Index().SetExpireAfterSeconds(0).SetSparse(true)}
 }
 
 // after is an expression for the time d from now, rounded up.

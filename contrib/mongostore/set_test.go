@@ -2,6 +2,7 @@ package mongostore_test
 
 import (
 	"fmt"
+	"sync"
 	"testing"
 	"time"
 
@@ -22,6 +23,22 @@ func (f fixture) set(job string) *mongostore.Set {
 
 func (f fixture) setKeepsTheContract(t *testing.T) {
 	settest.TestSet(t, func(t *testing.T) dedupe.Set { return f.set(t.Name()) })
+}
+
+// Whether first calls overlap is up to the scheduler, so the race detector gets many chances.
+func (f fixture) firstClaimsMayComeAtOnce(t *testing.T) {
+	for round := range 20 {
+		set := f.set("crowded")
+		var workers sync.WaitGroup
+		for worker := range 16 {
+			workers.Go(func() {
+				verdict, err := set.Claim(t.Context(), settest.Fingerprint(round*16+worker), dedupe.Owner{})
+				testkit.Equal(t, "the error", err, nil)
+				testkit.Equal(t, "the verdict", verdict, dedupe.Granted)
+			})
+		}
+		workers.Wait()
+	}
 }
 
 func (f fixture) serverSweepsWhatHasExpired(t *testing.T) {
