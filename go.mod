@@ -9,6 +9,7 @@ require (
 	github.com/peterbourgon/diskv/v3 v3.0.1
 	go.uber.org/goleak v1.3.0
 	golang.org/x/net v0.64.0
+	golang.org/x/sys v0.50.0
 	golang.org/x/text v0.44.0
 	golang.org/x/time v0.16.0
 )
@@ -16,5 +17,4 @@ require (
 require (
 	github.com/google/btree v1.0.0 // indirect
 	github.com/peterbourgon/diskv v2.0.1+incompatible // indirect
-	golang.org/x/sys v0.50.0 // indirect
 )

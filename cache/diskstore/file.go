@@ -31,16 +31,24 @@ type entryFile struct {
 func openFile(path string, flag int) (*os.File, error) {
 	// os.OpenFile would spend five more system calls on finding that a file cannot be polled.
 	descriptor, err := syscall.Open(path, flag|syscall.O_CLOEXEC, filePerm)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, cache.ErrGone
-	} else if err != nil {
-		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+	if err != nil {
+		return nil, openError(path, err)
 	}
 	return os.NewFile(uintptr(descriptor), path), nil
 }
 
+func openError(path string, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, fs.ErrNotExist):
+		return cache.ErrGone
+	}
+	return &fs.PathError{Op: "open", Path: path, Err: err}
+}
+
 // readAt takes a file that ends early for a damaged one.
-func readAt(file *os.File, into []byte, offset int64) error {
+func readAt(file io.ReaderAt, into []byte, offset int64) error {
 	_, err := file.ReadAt(into, offset)
 	if err == io.EOF {
 		return cache.ErrCorrupt
@@ -99,20 +107,20 @@ func (s *Store) read(path string, inline bool) (entryFile, error) {
 }
 
 func readEntry(path string, inline bool) (entryFile, error) {
-	file, err := openFile(path, os.O_RDONLY)
+	file, err := glanceAt(path)
 	if err != nil {
 		return entryFile{}, err
 	}
 	defer file.Close()
-	info, err := file.Stat()
+	size, modified, err := file.stat()
 	if err != nil {
 		return entryFile{}, err
 	}
 	buffer := borrow(smallFile)
 	defer giveBack(buffer)
-	start, whole := (*buffer)[:headSize], info.Size() <= smallFile
+	start, whole := (*buffer)[:headSize], size <= smallFile
 	if whole {
-		start = start[:info.Size()]
+		start = start[:size]
 	}
 	if err := readAt(file, start, 0); err != nil {
 		return entryFile{}, err
@@ -121,11 +129,11 @@ func readEntry(path string, inline bool) (entryFile, error) {
 	if err != nil {
 		return entryFile{}, err
 	}
-	found := entryFile{path: path, modified: info.ModTime(), sole: h.sole}
+	found := entryFile{path: path, modified: modified, sole: h.sole}
 	if whole {
 		found.entry, err = h.parseFile(start, inline)
 	} else {
-		found.entry, err = h.readTail(file, start, info.Size())
+		found.entry, err = h.readTail(file, start, size)
 	}
 	return found, err
 }
@@ -146,7 +154,7 @@ func (h head) parseFile(data []byte, inline bool) (*cache.Entry, error) {
 }
 
 // readTail reads the metadata of a large file. It reuses the space of start.
-func (h head) readTail(file *os.File, start []byte, fileSize int64) (*cache.Entry, error) {
+func (h head) readTail(file glance, start []byte, fileSize int64) (*cache.Entry, error) {
 	length := fileSize - h.metadataOffset()
 	if length < 0 || length > maxMetadata {
 		return nil, cache.ErrCorrupt
