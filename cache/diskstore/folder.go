@@ -64,10 +64,16 @@ func folderIn(dir string) (folder, error) {
 
 func (f folder) join(name string) string { return string(f) + separator + name }
 
+func shardNumber(resource cache.Digest) byte { return resource[0] >> 4 }
+
+func (f folder) shardOf(resource cache.Digest) string {
+	return f.join(string(hexDigits[shardNumber(resource)]))
+}
+
 // firstOf returns the path of the first variant of key.
 func (f folder) firstOf(key cache.Key) string {
 	var space [256]byte
-	path := append(append(space[:0], f...), filepath.Separator, hexDigits[key.Resource[0]>>4], filepath.Separator)
+	path := append(append(space[:0], f...), filepath.Separator, hexDigits[shardNumber(key.Resource)], filepath.Separator)
 	path = hex.AppendEncode(path, key.Resource[:])
 	if key.Scope != (cache.Digest{}) {
 		path = hex.AppendEncode(append(path, scopesSuffix+separator...), key.Scope[:])

@@ -11,6 +11,10 @@ import (
 // Lookup implements [cache.Store].
 func (s *Store) Lookup(_ context.Context, key cache.Key) ([]*cache.Entry, error) {
 	now := s.tier.now()
+	census := s.censusOf(key.Resource)
+	if census.excludes(key.Resource, now) {
+		return nil, nil
+	}
 	if variants := s.tier.current(key, now); variants != nil {
 		return variants, nil
 	}
@@ -22,6 +26,7 @@ func (s *Store) Lookup(_ context.Context, key cache.Key) ([]*cache.Entry, error)
 	files, err := s.readVariants(key)
 	if len(files) == 0 && err == nil {
 		stripe.absent, stripe.absentUntil = key, now+trustFor
+		census.countMiss(s.folder, key.Resource, now)
 	}
 	return s.tier.replace(key, files, now), err
 }

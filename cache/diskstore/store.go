@@ -38,6 +38,7 @@ type Store struct {
 	tier    *tier
 	budget  *budget
 	stripes [256]stripe
+	shards  [len(hexDigits)]census
 	swept   sync.Once
 }
 
@@ -96,13 +97,17 @@ func (s *Store) lock(resource cache.Digest) *stripe {
 	return stripe
 }
 
+func (s *Store) censusOf(resource cache.Digest) *census { return &s.shards[shardNumber(resource)] }
+
 // change runs an edit of the files of key, which the next Lookup then reads anew.
 func (s *Store) change(key cache.Key, edit func() error) error {
 	stripe := s.lock(key.Resource)
 	defer stripe.Unlock()
 	stripe.absentUntil = 0
-	defer s.tier.expire(key)
-	return edit()
+	err := edit()
+	s.tier.expire(key)
+	s.censusOf(key.Resource).include(key.Resource, s.tier.now())
+	return err
 }
 
 // Update implements [cache.Store]. It overwrites the metadata in place, since

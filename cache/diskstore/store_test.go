@@ -126,6 +126,33 @@ func TestAnotherProcessesChangesShowWithinASecond(t *testing.T) {
 	})
 }
 
+func TestARunOfMissesHidesNoEntry(t *testing.T) {
+	for _, count := range []int{50, 2500} { // the larger shards take more than one try to list
+		synctest.Test(t, func(t *testing.T) {
+			dir := t.TempDir()
+			other, store := open(t, dir, diskstore.Config{}), open(t, dir, diskstore.Config{})
+			old := func(n int) *cache.Entry { return storetest.Entry(fmt.Sprint("old", n), []string{"", "ann"}[n%2], "") }
+			for n := range count {
+				storetest.Put(t, other, old(n), nil)
+			}
+			for round := range 3 {
+				for n := range 2000 {
+					testkit.Equal(t, "an entry that was never stored", has(t, store, fmt.Sprint("absent", n)), false)
+				}
+				for n := range count {
+					testkit.Equal(t, "variants of an old entry", len(testkit.Must(store.Lookup(t.Context(), old(n).Key))), 1)
+				}
+				own, theirs := fmt.Sprint("own", round), fmt.Sprint("theirs", round)
+				storetest.Put(t, store, storetest.Entry(own, "", ""), nil)
+				testkit.Equal(t, "our own write, at once", has(t, store, own), true)
+				storetest.Put(t, other, storetest.Entry(theirs, "", ""), nil)
+				time.Sleep(time.Second / 2)
+				testkit.Equal(t, "another process's write", has(t, store, theirs), true)
+			}
+		})
+	}
+}
+
 func TestNoSecretIsAtRest(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "cache")
 	stack := cacheOn(open(t, dir, diskstore.Config{}), testkit.Serve(t, testkit.HTTP1, func(w http.ResponseWriter, r *http.Request) {

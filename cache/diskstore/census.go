@@ -1,0 +1,81 @@
+package diskstore
+
+import (
+	"encoding/hex"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"sync"
+
+	"tripkit.example/tripkit/cache"
+)
+
+const (
+	// A listing costs about as much as leastMisses failed opens, and one more for
+	// each namesPerMiss names in it.
+	leastMisses  = 16
+	namesPerMiss = 4
+)
+
+// A census lists the resources of one shard, so that a run of misses costs one
+// listing rather than a failed open each. It is taken once the misses within trustFor
+// have cost as much as it will, and stands for the disk until that span ends.
+type census struct {
+	mu      sync.Mutex
+	until   instant
+	misses  int
+	size    int                       // the shard had at least so many names when last listed
+	present map[cache.Digest]struct{} // nil if none was taken in this span
+}
+
+// excludes reports whether resource is known to have no files.
+func (c *census) excludes(resource cache.Digest, now instant) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_, listed := c.present[resource]
+	return !listed && c.present != nil && now < c.until
+}
+
+// include follows each change to the files of resource by this process.
+func (c *census) include(resource cache.Digest, now instant) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if now >= c.until {
+		c.present = nil
+	} else if c.present != nil {
+		c.present[resource] = struct{}{}
+	}
+}
+
+// countMiss follows a failed open in the shard of resource.
+func (c *census) countMiss(f folder, resource cache.Digest, now instant) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if now >= c.until {
+		c.until, c.misses, c.present = now+trustFor, 0, nil
+	}
+	if c.misses++; c.present == nil && c.misses == leastMisses+c.size/namesPerMiss {
+		c.take(f.shardOf(resource), 2*namesPerMiss*c.misses)
+	}
+}
+
+// take gives up on a shard that has limit names or more.
+func (c *census) take(shard string, limit int) {
+	var names []string
+	dir, err := os.Open(shard)
+	if err == nil {
+		names, err = dir.Readdirnames(limit)
+		_ = dir.Close() // it was only read
+	}
+	c.size = len(names)
+	if c.size == limit || err != nil && err != io.EOF && !errors.Is(err, fs.ErrNotExist) {
+		return
+	}
+	c.present = make(map[cache.Digest]struct{}, len(names))
+	for _, name := range names {
+		var resource cache.Digest
+		_, _ = hex.Decode(resource[:], []byte(name[:min(len(name), 2*len(resource))])) // a stranger costs an open at most
+		c.present[resource] = struct{}{}
+	}
+}
