@@ -28,7 +28,7 @@ type capture struct {
 	req       *http.Request
 	entry     *Entry
 	displaced []*Entry
-	watch     *watch
+	watch     watch
 	reading   atomic.Bool // Close may be called to interrupt a Read
 
 	mu      sync.Mutex
@@ -37,7 +37,7 @@ type capture struct {
 }
 
 // capture makes the body of resp fill e. It returns why that cannot be done, or "".
-func (x *exchange) capture(resp *http.Response, e *Entry, watch *watch) (unstored string) {
+func (x *exchange) capture(resp *http.Response, e *Entry, watch watch) (unstored string) {
 	empty := x.method == http.MethodHead || resp.Body == http.NoBody || resp.StatusCode == http.StatusNoContent ||
 		resp.ContentLength == 0 && resp.Header.Get("Content-Length") == "0"
 	if empty {
@@ -55,7 +55,6 @@ func (x *exchange) capture(resp *http.Response, e *Entry, watch *watch) (unstore
 		}
 		return causeStoreFailed.reason
 	}
-	watch.extend()
 	c := &capture{body: resp.Body, layer: x.layer, req: x.req, entry: e, displaced: x.displaced(), watch: watch, writer: writer}
 	if empty {
 		c.commit()
@@ -98,20 +97,19 @@ func (c *capture) record(data []byte, atEOF, ended bool) {
 }
 
 func (c *capture) commit() {
-	if c.watch.overtaken() {
+	if c.watch.overtaken(c.entry.Key.Resource) {
 		c.abort()
 		return
 	}
 	writer := c.writer
 	c.writer = nil
-	defer c.watch.end()
 	if err := writer.Commit(); err != nil {
 		c.layer.storeFailed(c.req, "commit", err)
 		c.layer.remove(c.req, c.displaced)
 		return
 	}
 	obsolete := slices.DeleteFunc(c.displaced, func(old *Entry) bool { return old.Variant == c.entry.Variant })
-	if c.watch.overtaken() { // by a write during the commit
+	if c.watch.overtaken(c.entry.Key.Resource) { // by a write during the commit
 		obsolete = append(obsolete, c.entry)
 	}
 	c.layer.remove(c.req, obsolete)
@@ -122,7 +120,6 @@ func (c *capture) abort() {
 	if c.writer != nil {
 		c.writer.Abort()
 		c.writer = nil
-		c.watch.end()
 	}
 }
 

@@ -42,7 +42,7 @@ func (x *exchange) inherited() *Entry {
 }
 
 // adopt stores an inherited entry that the 304 in r has confirmed.
-func (x *exchange) adopt(e *Entry, r *reply, watch *watch) (kept bool) {
+func (x *exchange) adopt(e *Entry, r *reply, watch watch) (kept bool) {
 	whole := *r
 	whole.Response = &http.Response{
 		StatusCode: http.StatusOK, Header: e.Header(), Request: r.Request,

@@ -26,7 +26,7 @@ type Layer struct {
 	store     Store
 	policy    rfc9111.Policy
 	ttls      ttls
-	watches   watches
+	writes    writeLog
 	owed      owedInvalidations
 	refresher refresher
 }

@@ -15,7 +15,7 @@ const maxVariants = 256
 
 // learnFrom brings the store up to date with a reply that goes to the caller.
 // It returns why the reply is not stored, or "" if it will be.
-func (x *exchange) learnFrom(r *reply, watch *watch) string {
+func (x *exchange) learnFrom(r *reply, watch watch) string {
 	switch {
 	case !r.own:
 		return identity.HiddenReason
@@ -44,7 +44,7 @@ func (x *exchange) renewsByHead(r *reply) bool {
 }
 
 // keep begins to store r in place of the entries that it supersedes.
-func (x *exchange) keep(r *reply, watch *watch, policy rfc9111.Policy) (unstored string) {
+func (x *exchange) keep(r *reply, watch watch, policy rfc9111.Policy) (unstored string) {
 	var response rfc9111.Response
 	if unstored = policy.WhyNeverStore(r.StatusCode, r.Header); unstored == "" {
 		response = describe(r.Response, r.sent, r.received)

@@ -23,9 +23,7 @@ type reply struct {
 
 // askOrigin handles a request that the store could not answer alone.
 func (x *exchange) askOrigin() (*http.Response, error) {
-	watch := x.layer.watches.start(x.key.Resource)
-	defer watch.end()
-
+	watch := x.layer.writes.watch()
 	candidate := x.toValidate()
 	r := x.send(candidate)
 	if candidate != nil && r.err == nil && r.StatusCode == http.StatusNotModified {
@@ -81,7 +79,7 @@ func (x *exchange) send(validating *Entry) reply {
 
 // answerConfirmed serves the stored body after a 304. It returns nil if the 304
 // is of no use, and the body must be fetched after all.
-func (x *exchange) answerConfirmed(e *Entry, r *reply, watch *watch) *http.Response {
+func (x *exchange) answerConfirmed(e *Entry, r *reply, watch watch) *http.Response {
 	_ = r.Body.Close() // a 304 has none
 	if !r.own || !e.response.ConfirmedBy(r.asked, r.Header) {
 		return nil

@@ -5,58 +5,44 @@ import (
 	"sync/atomic"
 )
 
-// watches lets a write tell the fetches in flight that what they bring may be
-// older than itself, and must not be stored.
-type watches struct {
-	mu     sync.Mutex
-	active map[Digest]*watch
+// maxLogged is the least number of written resources that a writeLog remembers.
+const maxLogged = 1 << 15
+
+// A writeLog lets a fetch find out that a write came after it began, so that what it
+// brings may be outdated and must not be stored. A fetch that stores nothing pays one load.
+type writeLog struct {
+	count atomic.Uint64
+
+	mu            sync.Mutex
+	recent, older map[Digest]uint64 // the count after the last write to each resource
+	recentSince   uint64
+	olderSince    uint64 // writes up to this count are forgotten
 }
 
-// A watch is shared by the fetches of one resource that no write has come between.
+func (l *writeLog) add(resource Digest) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.recent == nil || len(l.recent) >= maxLogged {
+		l.older, l.olderSince = l.recent, l.recentSince
+		l.recent, l.recentSince = map[Digest]uint64{}, l.count.Load()
+	}
+	l.recent[resource] = l.count.Add(1)
+}
+
+// A watch is the place in the log at which a fetch began.
 type watch struct {
-	owner    *watches
-	resource Digest
-	holders  int
-	written  atomic.Bool
+	log   *writeLog
+	since uint64
 }
 
-func (ws *watches) start(resource Digest) *watch {
-	ws.mu.Lock()
-	defer ws.mu.Unlock()
-	w := ws.active[resource]
-	if w == nil {
-		if ws.active == nil {
-			ws.active = map[Digest]*watch{}
-		}
-		w = &watch{owner: ws, resource: resource}
-		ws.active[resource] = w
+func (l *writeLog) watch() watch { return watch{l, l.count.Load()} }
+
+// overtaken reports whether resource may have been written to since.
+func (w watch) overtaken(resource Digest) bool {
+	if w.log.count.Load() == w.since {
+		return false
 	}
-	w.holders++
-	return w
-}
-
-func (ws *watches) overtake(resource Digest) {
-	ws.mu.Lock()
-	defer ws.mu.Unlock()
-	if w := ws.active[resource]; w != nil {
-		w.written.Store(true)
-		delete(ws.active, resource)
-	}
-}
-
-func (w *watch) overtaken() bool { return w.written.Load() }
-
-// extend calls for one more end.
-func (w *watch) extend() {
-	w.owner.mu.Lock()
-	defer w.owner.mu.Unlock()
-	w.holders++
-}
-
-func (w *watch) end() {
-	w.owner.mu.Lock()
-	defer w.owner.mu.Unlock()
-	if w.holders--; w.holders == 0 && !w.overtaken() {
-		delete(w.owner.active, w.resource)
-	}
+	w.log.mu.Lock()
+	defer w.log.mu.Unlock()
+	return max(w.log.recent[resource], w.log.older[resource], w.log.olderSince) > w.since
 }

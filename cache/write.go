@@ -43,9 +43,7 @@ func (x *exchange) keepForGET(r *reply) bool {
 	if x.method != http.MethodPost || r.StatusCode != http.StatusOK || !r.own || x.mode == Bypass || x.asked.NoStore {
 		return false
 	}
-	watch := x.layer.watches.start(x.key.Resource)
-	defer watch.end()
-	return x.keep(r, watch, x.layer.policy) == ""
+	return x.keep(r, x.layer.writes.watch(), x.layer.policy) == ""
 }
 
 // sameOrigin returns the resource that a reference names, unless it is of
@@ -72,7 +70,7 @@ func (x *exchange) invalidate(resource Digest) {
 }
 
 func (l *Layer) invalidate(ctx context.Context, resource Digest) error {
-	l.watches.overtake(resource)
+	l.writes.add(resource)
 	err := l.store.Invalidate(ctx, resource)
 	if err != nil {
 		l.owed.add(resource)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -75,6 +76,36 @@ func TestASlowGetCannotUndoAWrite(t *testing.T) {
 		testkit.Equal(s, "the slow body", string(testkit.Must(io.ReadAll(slow.Body))), "old")
 		s.get("/x", hit, "new")
 	})
+}
+
+func TestOnlyAWriteToItsOwnURLKeepsAFetchFromBeingStored(t *testing.T) {
+	const remembered = 1 << 15
+	for _, c := range []struct {
+		own, stored bool
+		others      int
+	}{{false, true, remembered}, {true, false, remembered}, {true, false, 2*remembered + 1}} {
+		stack := testkit.Must(cache.New(cache.Config{})).Wrap(transport.RoundTripperFunc(func(*http.Request) (*http.Response, error) {
+			return &http.Response{
+				StatusCode: 200, Header: http.Header{"Cache-Control": {"max-age=60"}},
+				ContentLength: -1, Body: io.NopCloser(strings.NewReader("old")),
+			}, nil
+		}))
+		send := func(method, path string) *http.Response {
+			return testkit.Must(stack.RoundTrip(testkit.Must(http.NewRequest(method, "http://site.test/"+path, nil))))
+		}
+		slow := send("GET", "x")
+		if c.own {
+			send("DELETE", "x").Body.Close()
+		}
+		for n := range c.others {
+			send("DELETE", fmt.Sprint(n)).Body.Close()
+		}
+		testkit.Must(io.ReadAll(slow.Body))
+		slow.Body.Close()
+		again := send("GET", "x")
+		again.Body.Close()
+		testkit.Equal(t, fmt.Sprintf("stored, with %+v", c), again.Header.Get("X-From-Cache") == "1", c.stored)
+	}
 }
 
 // unplugged is a store whose every call fails while down is set.
