@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"testing"
 	"time"
+
+	"github.com/redis/go-redis/v9"
 
 	"tripkit.example/tripkit/cache/storetest"
 	"tripkit.example/tripkit/contrib/redisstore"
@@ -27,6 +30,28 @@ func TestTheCacheRidesOutAnOutage(t *testing.T) {
 			store := testkit.Must(redisstore.NewCache(client, redisstore.CacheConfig{Timeout: dbtest.Timeout}))
 			dbtest.CacheRidesOut(t, store, server.URL(), outage)
 		})
+	}
+}
+
+func TestACallThatCannotBeCancelledEndsWhateverTheClientsOptions(t *testing.T) {
+	t.Parallel()
+	server, _ := start(t)
+	for _, options := range []redis.Options{
+		{ReadTimeout: -1},
+		{ContextTimeoutEnabled: true, ReadTimeout: -1},
+		{ContextTimeoutEnabled: true, ReadTimeout: -2}, // sets no deadlines at all
+	} {
+		options.Addr, options.Password = server.Addr(), dbtest.Password
+		client := redis.NewClient(&options)
+		dbtest.Check(t, client.Ping(t.Context()).Err())
+		set := testkit.Must(redisstore.NewSet(client, redisstore.SetConfig{Timeout: dbtest.Timeout}))
+		server.Freeze()
+		for _, connection := range []string{"old", "new"} {
+			_, err := set.Count(context.Background())
+			testkit.Equal(t, "a timeout on the "+connection+" connection", errors.Is(err, os.ErrDeadlineExceeded), true)
+		}
+		server.Thaw()
+		client.Close()
 	}
 }
 

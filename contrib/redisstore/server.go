@@ -39,10 +39,19 @@ func newServer(client redis.UniversalClient, prefix string, timeout time.Duratio
 	address, password := describe(client)
 	return server{
 		client: client,
-		// Even with ContextTimeoutEnabled, go-redis does not notice a cancellation while it reads.
-		endpoint: &outage.Endpoint{Name: "redisstore: " + address, Password: password, Timeout: timeout, IgnoresContext: true},
-		prefix:   strings.ReplaceAll(escape(cmp.Or(prefix, "tripkit")), "%3A", ":"),
+		endpoint: &outage.Endpoint{
+			Name: "redisstore: " + address, Password: password, Timeout: timeout,
+			// Even with ContextTimeoutEnabled, go-redis does not notice a cancellation while it reads.
+			IgnoresContext: true, KeepsDeadlines: keepsDeadlines(client),
+		},
+		prefix: strings.ReplaceAll(escape(cmp.Or(prefix, "tripkit")), "%3A", ":"),
 	}, nil
+}
+
+// keepsDeadlines leaves out clusters and rings, which look up their nodes on their own time.
+func keepsDeadlines(client redis.UniversalClient) bool {
+	single, ok := client.(*redis.Client)
+	return ok && single.Options().ContextTimeoutEnabled && min(single.Options().ReadTimeout, single.Options().WriteTimeout) >= 0
 }
 
 func describe(client redis.UniversalClient) (address, password string) {

@@ -24,6 +24,8 @@ type Endpoint struct {
 	// Its calls run in goroutines that are left behind, so a call that failed may
 	// still be reading its arguments.
 	IgnoresContext bool
+	// KeepsDeadlines limits IgnoresContext to contexts that can be cancelled.
+	KeepsDeadlines bool
 }
 
 // Call returns the result of call, which gets a context that ends after
@@ -39,7 +41,7 @@ func Call[T any](ctx context.Context, e *Endpoint, call func(context.Context) (T
 	defer cancel()
 	var value T
 	var err error
-	if e.IgnoresContext {
+	if e.IgnoresContext && (!e.KeepsDeadlines || ctx.Done() != nil) {
 		value, err = leaveBehind(bounded, call)
 	} else {
 		value, err = call(bounded)
@@ -72,6 +74,7 @@ func leaveBehind[T any](ctx context.Context, call func(context.Context) (T, erro
 	}
 	done := make(chan result, 1)
 	go func() {
+		growStack(0)
 		value, err := call(ctx)
 		done <- result{value, err}
 	}()
@@ -82,6 +85,15 @@ func leaveBehind[T any](ctx context.Context, call func(context.Context) (T, erro
 		var zero T
 		return zero, ctx.Err()
 	}
+}
+
+// growStack takes the stack that a driver needs in one step, while there is little to
+// copy. Growing it deep in a call adds a twentieth to a round trip on loopback.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [12 << 10]byte
+	return frame[i]
 }
 
 // Wrap returns err with the name of e before its message, or nil for nil.
