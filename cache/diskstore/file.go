@@ -29,22 +29,26 @@ type entryFile struct {
 
 // openFile returns cache.ErrGone for a file that is missing.
 func openFile(path string, flag int) (*os.File, error) {
-	// os.OpenFile would spend five more system calls on finding that a file cannot be polled.
-	descriptor, err := syscall.Open(path, flag|syscall.O_CLOEXEC, filePerm)
+	descriptor, err := openDescriptor(path, flag)
 	if err != nil {
-		return nil, openError(path, err)
+		return nil, err
 	}
-	return os.NewFile(uintptr(descriptor), path), nil
+	return os.NewFile(descriptor, path), nil
 }
 
-func openError(path string, err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, fs.ErrNotExist):
-		return cache.ErrGone
+// openDescriptor avoids os.OpenFile, which would spend five more system calls on
+// finding that a file cannot be polled.
+func openDescriptor(path string, flag int) (uintptr, error) {
+	descriptor, err := syscall.Open(path, flag|syscall.O_CLOEXEC|keepAccessTime, filePerm)
+	if errors.Is(err, syscall.EPERM) { // only a file's owner may keep its access time
+		descriptor, err = syscall.Open(path, flag|syscall.O_CLOEXEC, filePerm)
 	}
-	return &fs.PathError{Op: "open", Path: path, Err: err}
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0, cache.ErrGone
+	} else if err != nil {
+		return 0, &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	return uintptr(descriptor), nil
 }
 
 // readAt takes a file that ends early for a damaged one.

@@ -15,8 +15,8 @@ import (
 type glance int
 
 func glanceAt(path string) (glance, error) {
-	descriptor, err := unix.Open(path, os.O_RDONLY|unix.O_CLOEXEC, 0)
-	return glance(descriptor), openError(path, err)
+	descriptor, err := openDescriptor(path, os.O_RDONLY)
+	return glance(descriptor), err
 }
 
 func (g glance) stat() (size int64, modified time.Time, err error) {

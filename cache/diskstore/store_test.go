@@ -153,6 +153,27 @@ func TestARunOfMissesHidesNoEntry(t *testing.T) {
 	}
 }
 
+func TestOnePassOverTheCacheLeavesWhatIsInDemandInMemory(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store := open(t, t.TempDir(), diskstore.Config{MemoryBytes: 1 << 20})
+		inMemoryAfter := func(reads int, e *cache.Entry) bool {
+			for range reads {
+				testkit.Must(storetest.Read(t, store, testkit.Must(store.Lookup(t.Context(), e.Key))[0], 0))
+			}
+			return testkit.Must(store.Lookup(t.Context(), e.Key))[0].Body != nil
+		}
+		early := storetest.Put(t, store, storetest.Entry("early", "", ""), make([]byte, 100<<10))
+		late := storetest.Put(t, store, storetest.Entry("late", "", ""), make([]byte, 100<<10))
+		testkit.Equal(t, "in memory before the pass", inMemoryAfter(5, early), true)
+		for n := range 500 {
+			e := storetest.Put(t, store, storetest.Entry(fmt.Sprint(n), "", ""), make([]byte, 4<<10))
+			testkit.Equal(t, "variants", len(testkit.Must(store.Lookup(t.Context(), e.Key))), 1)
+		}
+		testkit.Equal(t, "in memory after the pass", inMemoryAfter(0, early), true)
+		testkit.Equal(t, "in memory once in demand", inMemoryAfter(5, late), true)
+	})
+}
+
 func TestNoSecretIsAtRest(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "cache")
 	stack := cacheOn(open(t, dir, diskstore.Config{}), testkit.Serve(t, testkit.HTTP1, func(w http.ResponseWriter, r *http.Request) {

@@ -1,6 +1,7 @@
 package diskstore
 
 import (
+	"encoding/binary"
 	"os"
 	"slices"
 	"sync"
@@ -29,6 +30,8 @@ type tier struct {
 
 	mu    sync.Mutex
 	table *lru.Table[*held]
+	// turnedAway holds a part of each key that lately found the table full.
+	turnedAway [4096]uint32
 }
 
 // held is what was last read from disk for one key. The tier's lock guards it.
@@ -81,22 +84,36 @@ func (t *tier) replace(key cache.Key, files []entryFile, now instant) []*cache.E
 				}
 			}
 		}
+	} else if len(files) == 0 || !t.table.Fits(h.weight()) && !t.asksAgain(key) {
+		return h.variants
 	}
 	t.put(key, h)
 	return h.variants
 }
 
+// asksAgain keeps a pass over a large cache from pushing out what is in demand.
+func (t *tier) asksAgain(key cache.Key) bool {
+	hash := binary.LittleEndian.Uint64(key.Resource[8:]) ^ binary.LittleEndian.Uint64(key.Scope[8:])
+	place, mark := &t.turnedAway[hash%uint64(len(t.turnedAway))], uint32(hash>>32)
+	again := *place == mark
+	*place = mark
+	return again
+}
+
 func (t *tier) put(key cache.Key, h *held) {
 	if len(h.variants) == 0 {
 		t.table.Remove(inTable(key))
-		return
+	} else {
+		t.table.Put(inTable(key), h, h.weight())
 	}
+}
+
+func (h *held) weight() (weight int64) {
 	const perFile = 200
-	var weight int64
 	for i, e := range h.variants {
 		weight += e.Footprint() + perFile + int64(len(h.files[i].path))
 	}
-	t.table.Put(inTable(key), h, weight)
+	return weight
 }
 
 // wantsBody counts a read of the body of e, and reports whether it is in demand.

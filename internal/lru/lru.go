@@ -65,6 +65,9 @@ func (t *Table[V]) Put(key Key, value V, weight int64) {
 	}
 }
 
+// Fits reports whether weight could be added without dropping a value.
+func (t *Table[V]) Fits(weight int64) bool { return t.weight+weight <= t.limit }
+
 // Remove removes one key.
 func (t *Table[V]) Remove(key Key) { t.order.Remove(key) }
 

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package diskstore
+
+const keepAccessTime = 0
