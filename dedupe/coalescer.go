@@ -95,9 +95,11 @@ func (t *coalescing) RoundTrip(req *http.Request) (*http.Response, error) {
 	if ask.caller.Trust == identity.Hidden || t.outlook.isSolitary(ask) {
 		return t.sendAlone(ask)
 	}
-	if barren && t.outlook.startScouting(ask) {
-		defer t.outlook.endScouting(ask)
-		return t.sendAlone(ask)
+	if barren {
+		if place := t.outlook.startScouting(ask); place != nil {
+			defer place.Store(0)
+			return t.sendAlone(ask)
+		}
 	}
 	f, body, leads := t.board(ask)
 	if leads {

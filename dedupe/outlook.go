@@ -22,8 +22,11 @@ type outlook struct {
 		until atomic.Int64 // in Unix nanoseconds
 	}
 	unshared [1024]atomic.Uint32 // answers in a row, by host
-	scouts   [1024]atomic.Uint64 // the key of a request that is out alone, or 0
+	scouts   [256]patrol
 }
+
+// A patrol holds the keys of requests that are out alone. 0 is a free place.
+type patrol [8]atomic.Uint64
 
 func (o *outlook) learn(ask request, shareable bool) {
 	slot, unshared := slotOf(o.solitary[:], ask.key), slotOf(o.unshared[:], ask.host)
@@ -50,8 +53,20 @@ func (o *outlook) isBarren(host uint64) bool {
 
 // startScouting lets one request at a time for each key go alone to a barren host. Those
 // that come meanwhile share a flight, so a crowd makes two fetches rather than one.
-func (o *outlook) startScouting(ask request) bool {
-	return slotOf(o.scouts[:], ask.key).CompareAndSwap(0, ask.key)
+// It returns the place to clear afterwards, or nil.
+func (o *outlook) startScouting(ask request) *atomic.Uint64 {
+	places := slotOf(o.scouts[:], ask.key)
+	for i := range places {
+		if places[i].Load() == ask.key {
+			return nil
+		}
+	}
+	for i := range places {
+		if places[i].CompareAndSwap(0, ask.key) {
+			return &places[i]
+		} else if places[i].Load() == ask.key {
+			break
+		}
+	}
+	return nil
 }
-
-func (o *outlook) endScouting(ask request) { slotOf(o.scouts[:], ask.key).Store(0) }
