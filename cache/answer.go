@@ -64,10 +64,10 @@ func (x *exchange) answer(e *Entry, now time.Time, why *cause, originStatus int)
 
 func (x *exchange) partOf(e *Entry) rfc9111.Part {
 	switch {
-	case x.method != http.MethodPost && e.response.NotModified(x.header):
+	case x.method != http.MethodPost && e.response.NotModified(x.orders):
 		return rfc9111.Part{Status: http.StatusNotModified}
 	case x.method == http.MethodGet:
-		return e.response.PartFor(x.header, e.Size)
+		return e.response.PartFor(x.orders, e.Size)
 	}
 	return rfc9111.Part{Status: e.Status(), Length: e.Size}
 }

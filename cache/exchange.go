@@ -2,6 +2,7 @@ package cache
 
 import (
 	"net/http"
+	"strings"
 	"time"
 
 	"tripkit.example/tripkit/internal/identity"
@@ -16,6 +17,7 @@ type exchange struct {
 	*roundTripper
 	req    *http.Request
 	header http.Header // that of req, with canonical names
+	orders http.Header // the same, or nil if no field in it tells a cache what to do
 	method string
 	mode   Mode
 	asked  rfc9111.Directives
@@ -38,8 +40,8 @@ func (x *exchange) begin(t *roundTripper, req *http.Request) {
 	if mode, ok := modeOverride.From(req.Context()); ok {
 		x.mode = mode
 	}
-	x.header = link.CanonicalHeader(req.Header)
-	x.asked = rfc9111.RequestDirectives(x.header)
+	x.header, x.orders = survey(req.Header)
+	x.asked = rfc9111.RequestDirectives(x.orders)
 	if req.URL == nil {
 		x.bypass = causeBypassMode // the base has the error for it
 		return
@@ -52,6 +54,26 @@ func (x *exchange) begin(t *roundTripper, req *http.Request) {
 	if x.bypass = x.whyBypass(readingPOST); x.bypass == nil && readingPOST {
 		x.addBodyToKey()
 	}
+}
+
+// survey reads the names of a header once, which spares most requests a lookup for
+// each field that they do not have.
+func survey(given http.Header) (header, orders http.Header) {
+	for name := range given {
+		switch name {
+		case "Accept", "Accept-Encoding", "Accept-Language", "User-Agent":
+		case "Cache-Control", "Pragma", "Range", "Upgrade":
+			orders = given
+		default:
+			if name != http.CanonicalHeaderKey(name) {
+				header = link.CanonicalHeader(given)
+				return header, header
+			} else if strings.HasPrefix(name, "If-") {
+				orders = given
+			}
+		}
+	}
+	return given, orders
 }
 
 func (x *exchange) isReadingPOST() bool {
@@ -72,9 +94,9 @@ func (x *exchange) whyBypass(readingPOST bool) *cause {
 		return causeBypassMode
 	case x.caller.Trust == identity.Hidden:
 		return causeHidden
-	case len(x.header["Upgrade"]) > 0:
+	case len(x.orders["Upgrade"]) > 0:
 		return causeUpgrade
-	case rfc9111.NeedsOrigin(x.header):
+	case rfc9111.NeedsOrigin(x.orders):
 		return causePrecondition
 	case x.asked.NoStore && x.mode != Offline && !x.asked.OnlyIfCached:
 		return causeNoStore

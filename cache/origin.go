@@ -47,7 +47,7 @@ func (x *exchange) askOrigin() (*http.Response, error) {
 // conditionals stay as they are, since the caller expects the answer to those.
 func (x *exchange) toValidate() *Entry {
 	switch {
-	case x.mode == Refresh || x.method == http.MethodPost || rfc9111.IsConditional(x.header):
+	case x.mode == Refresh || x.method == http.MethodPost || rfc9111.IsConditional(x.orders):
 		return nil
 	case x.stored == nil:
 		return x.inherited()

@@ -42,12 +42,19 @@ var (
 	causeInherited    = &cause{forwarded + "stale", "left by another cache"}
 )
 
-var outcomeEvents = map[transport.CacheOutcome]transport.Kind{
-	transport.CacheHit:         transport.EventCacheHit,
-	transport.CacheRevalidated: transport.EventCacheRevalidated,
-	transport.CacheStale:       transport.EventCacheStale,
-	transport.CacheMiss:        transport.EventCacheMiss,
-	transport.CacheBypass:      transport.EventCacheBypass,
+func eventOf(outcome transport.CacheOutcome) transport.Kind {
+	switch outcome {
+	case transport.CacheHit:
+		return transport.EventCacheHit
+	case transport.CacheRevalidated:
+		return transport.EventCacheRevalidated
+	case transport.CacheStale:
+		return transport.EventCacheStale
+	case transport.CacheMiss:
+		return transport.EventCacheMiss
+	default:
+		return transport.EventCacheBypass
+	}
 }
 
 // report tells the caller and the observer the outcome. saved counts the bytes
@@ -56,7 +63,7 @@ func (x *exchange) report(resp *http.Response, outcome transport.CacheOutcome, r
 	report := transport.Annotate(x.req, resp)
 	report.Cache, report.Reason = outcome, reason
 	if observer := x.layer.config.Observer; observer != nil && !x.background {
-		observer.Emit(x.req, transport.Event{Kind: outcomeEvents[outcome], Status: resp.StatusCode, Reason: reason, Bytes: saved})
+		observer.Emit(x.req, transport.Event{Kind: eventOf(outcome), Status: resp.StatusCode, Reason: reason, Bytes: saved})
 	}
 	return report
 }

@@ -77,7 +77,7 @@ func parseDump(dump []byte, req *http.Request) (http.Header, []byte) {
 func suits(stored, asked http.Header) bool {
 	for name := range strings.SplitSeq(strings.Join(stored["Vary"], ","), ",") {
 		name = http.CanonicalHeaderKey(strings.TrimSpace(name))
-		if name == "*" || secret.Classify(name) == secret.Public && stored.Get(variedPrefix+name) != asked.Get(name) {
+		if name == "*" || secret.ClassifyField(name) == secret.Public && stored.Get(variedPrefix+name) != asked.Get(name) {
 			return false
 		}
 	}

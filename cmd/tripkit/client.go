@@ -37,7 +37,7 @@ func checkRedirect(next *http.Request, chain []*http.Request) error {
 	downgraded := first.URL.Scheme == "https" && next.URL.Scheme != "https"
 	if downgraded || canonical.Host(first.URL.Scheme, first.URL.Host) != canonical.Host(next.URL.Scheme, next.URL.Host) {
 		for name := range next.Header {
-			if secret.Classify(name).Secret() {
+			if secret.ClassifyField(name).Secret() {
 				next.Header.Del(name)
 			}
 		}

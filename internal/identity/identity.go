@@ -45,7 +45,7 @@ func hash(req *http.Request, configured, name string, most secret.Class) ID {
 	var userinfo string
 	if name == "" {
 		for field, values := range req.Header {
-			if class := secret.Classify(field); class != secret.Public && class <= most && len(values) > 0 {
+			if class := secret.ClassifyField(field); class != secret.Public && class <= most && len(values) > 0 {
 				fields = append(fields, field)
 			}
 		}

@@ -25,7 +25,7 @@ func (v *varied) parse(line string) {
 			v.all = true
 		case name == "Accept-Language":
 			v.language = true
-		case secret.Classify(name) != secret.Public:
+		case secret.ClassifyField(name) != secret.Public:
 			v.identity = true
 		case !slices.Contains(v.names, name):
 			v.names = append(v.names, name)

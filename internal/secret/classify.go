@@ -26,12 +26,6 @@ func (c Class) Secret() bool { return c >= Credential }
 // Classify judges a header or query parameter by the words of its name, in any
 // of the spellings X-Api-Key, api_key, apiKey and apikey.
 func Classify(name string) Class {
-	switch name { // nearly every request has only these
-	case "Accept", "Accept-Encoding", "Accept-Language", "User-Agent", "Content-Type", "Referer", "Cache-Control":
-		return Public
-	case "Authorization":
-		return Credential
-	}
 	var buffers [2][32]byte
 	var previous []byte
 	class := Public

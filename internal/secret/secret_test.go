@@ -3,6 +3,7 @@ package secret
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"strings"
@@ -19,8 +20,18 @@ func TestNamesAreJudgedByTheirWords(t *testing.T) {
 		Session: "Cookie X-Csrf-Token X-CSRFToken JSESSIONID PHPSESSID X-Amz-Signature sig X-Session-Id",
 	} {
 		for name := range strings.FieldsSeq(names) {
-			if got := Classify(name); got != want {
-				t.Errorf("Classify(%q) = %d, want %d", name, got, want)
+			if got := [...]Class{Classify(name), ClassifyField(name), ClassifyField(name)}; got != [...]Class{want, want, want} {
+				t.Errorf("%q is of the classes %d, want %d", name, got, want)
+			}
+		}
+	}
+}
+
+func TestARememberedNameNeverStandsForAnother(t *testing.T) {
+	for i := range 10 * len(knownFields) {
+		for word, want := range map[string]Class{"Note": Public, "Token": Credential} {
+			if name := fmt.Sprintf("X-%d-%s", i, word); ClassifyField(name) != want {
+				t.Fatalf("%q is not of class %d", name, want)
 			}
 		}
 	}
