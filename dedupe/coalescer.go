@@ -81,25 +81,24 @@ func (t *coalescing) RoundTrip(req *http.Request) (*http.Response, error) {
 	if !link.IsSafe(req.Method) {
 		return t.sendWrite(req)
 	}
+	host := t.hostOf(req)
+	barren := t.outlook.isBarren(host)
+	if barren {
+		if resp, err := t.scout(req, host); resp != nil || err != nil {
+			return resp, err
+		}
+	}
 	if !mayJoin(req) {
 		return t.Send(req)
 	}
-	host := t.hostOf(req)
-	barren := t.outlook.isBarren(host)
 	if t.shortcut != nil && !barren { // where a hit is unlikely, asking twice is a waste
 		if resp := t.shortcut.AnswerNow(req); resp != nil {
 			return resp, nil
 		}
 	}
 	ask := t.describe(req, host)
-	if ask.caller.Trust == identity.Hidden || t.outlook.isSolitary(ask) {
+	if ask.caller.Trust == identity.Hidden || t.outlook.isSolitary(ask.key) {
 		return t.sendAlone(ask)
-	}
-	if barren {
-		if place := t.outlook.startScouting(ask); place != nil {
-			defer place.Store(0)
-			return t.sendAlone(ask)
-		}
 	}
 	f, body, leads := t.board(ask)
 	if leads {
@@ -123,6 +122,24 @@ func (t *coalescing) sendAlone(ask request) (*http.Response, error) {
 	resp, err := t.Send(ask.Request)
 	if err == nil {
 		t.judge(ask, resp)
+	}
+	return resp, err
+}
+
+// scout sends a request to a barren host with no look at its header. It returns nil and
+// nil if another is out for the same URL, so a crowd makes two fetches rather than one.
+func (t *coalescing) scout(req *http.Request, host uint64) (*http.Response, error) {
+	key := host + maphash.Comparable(t.seed, [...]string{req.URL.Path, req.URL.RawQuery})
+	if !t.outlook.isSolitary(key) {
+		place := t.outlook.startScouting(key)
+		if place == nil {
+			return nil, nil
+		}
+		defer place.Store(0)
+	}
+	resp, err := t.Send(req)
+	if err == nil {
+		t.learn(host, key, resp)
 	}
 	return resp, err
 }

@@ -230,3 +230,17 @@ func TestAHostThatSharesNothingForLongGetsOneCallerAhead(t *testing.T) {
 		site.got(t, 32+3)
 	})
 }
+
+func TestAHostThatSharesNothingForLongKeepsNoCrowdWaiting(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stack := serve(t, numbering()).under(coalescerOf(dedupe.CoalescerConfig{}))
+		for i := range 40 {
+			expect(t, stack, fmt.Sprint(page, "?", i), nil)
+		}
+		began := time.Now()
+		expect(t, stack, page, nil)
+		alone := time.Since(began)
+		together(stack, gets(t, 50)...)
+		testkit.Equal(t, "the time for one caller and then a crowd", time.Since(began), 2*alone)
+	})
+}

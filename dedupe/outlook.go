@@ -28,43 +28,41 @@ type outlook struct {
 // A patrol holds the keys of requests that are out alone. 0 is a free place.
 type patrol [8]atomic.Uint64
 
-func (o *outlook) learn(ask request, shareable bool) {
-	slot, unshared := slotOf(o.solitary[:], ask.key), slotOf(o.unshared[:], ask.host)
+func (o *outlook) learn(host, key uint64, shareable bool) {
+	slot, unshared := slotOf(o.solitary[:], key), slotOf(o.unshared[:], host)
 	if shareable {
-		slot.key.CompareAndSwap(ask.key, 0)
+		slot.key.CompareAndSwap(key, 0)
 		unshared.Store(0)
 		return
 	}
-	slot.key.Store(ask.key)
+	slot.key.Store(key)
 	slot.until.Store(time.Now().Add(solitaryFor).UnixNano())
 	if unshared.Load() < barrenAfter {
 		unshared.Add(1)
 	}
 }
 
-func (o *outlook) isSolitary(ask request) bool {
-	slot := slotOf(o.solitary[:], ask.key)
-	return slot.key.Load() == ask.key && time.Now().UnixNano() < slot.until.Load()
+func (o *outlook) isSolitary(key uint64) bool {
+	slot := slotOf(o.solitary[:], key)
+	return slot.key.Load() == key && time.Now().UnixNano() < slot.until.Load()
 }
 
 func (o *outlook) isBarren(host uint64) bool {
 	return slotOf(o.unshared[:], host).Load() >= barrenAfter
 }
 
-// startScouting lets one request at a time for each key go alone to a barren host. Those
-// that come meanwhile share a flight, so a crowd makes two fetches rather than one.
-// It returns the place to clear afterwards, or nil.
-func (o *outlook) startScouting(ask request) *atomic.Uint64 {
-	places := slotOf(o.scouts[:], ask.key)
+// startScouting returns the place to clear afterwards, or nil if key is out already or has no room.
+func (o *outlook) startScouting(key uint64) *atomic.Uint64 {
+	places := slotOf(o.scouts[:], key)
 	for i := range places {
-		if places[i].Load() == ask.key {
+		if places[i].Load() == key {
 			return nil
 		}
 	}
 	for i := range places {
-		if places[i].CompareAndSwap(0, ask.key) {
+		if places[i].CompareAndSwap(0, key) {
 			return &places[i]
-		} else if places[i].Load() == ask.key {
+		} else if places[i].Load() == key {
 			break
 		}
 	}

@@ -10,15 +10,16 @@ import (
 	"tripkit.example/tripkit/transport"
 )
 
-// judge reports whether resp may go to others who asked the same, and remembers
-// whether waiting for such a request is of any use.
-func (t *coalescing) judge(ask request, resp *http.Response) (shareable bool) {
-	if !t.belongsTo(ask.caller, ask.Request, resp) {
-		return false
-	}
+// judge reports whether resp may go to others who asked the same.
+func (t *coalescing) judge(ask request, resp *http.Response) bool {
+	return t.belongsTo(ask.caller, ask.Request, resp) && t.learn(ask.host, ask.key, resp)
+}
+
+// learn remembers whether waiting for a response like this one is of any use.
+func (t *coalescing) learn(host, key uint64, resp *http.Response) (shareable bool) {
 	shareable = !isPersonal(resp) && (t.config.ShareAll || transport.ReportOf(resp).Stored || isReusable(resp))
 	if shareable || !rfc9111.IsOutage(resp.StatusCode) { // which says nothing of the next answer
-		t.outlook.learn(ask, shareable)
+		t.outlook.learn(host, key, shareable)
 	}
 	return shareable
 }
