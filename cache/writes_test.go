@@ -86,7 +86,7 @@ func TestOnlyAWriteToItsOwnURLKeepsAFetchFromBeingStored(t *testing.T) {
 	}{{false, true, remembered}, {true, false, remembered}, {true, false, 2*remembered + 1}} {
 		stack := testkit.Must(cache.New(cache.Config{})).Wrap(transport.RoundTripperFunc(func(*http.Request) (*http.Response, error) {
 			return &http.Response{
-				StatusCode: 200, Header: http.Header{"Cache-Control": {"max-age=60"}},
+				StatusCode: http.StatusOK, Header: http.Header{"Cache-Control": {"max-age=60"}},
 				ContentLength: -1, Body: io.NopCloser(strings.NewReader("old")),
 			}, nil
 		}))
