@@ -32,23 +32,23 @@ func (a Attempt) Peek(limit int) []byte {
 
 // A verdict says whether an attempt is worth repeating.
 type verdict struct {
-	failed     bool
 	reason     string
 	asked      time.Duration // the wait that the server ordered
-	turnedAway bool          // the server said that it did nothing, and when to come back
+	failed     bool
+	turnedAway bool // the server said that it did nothing, and when to come back
 }
 
 func (c *call) judge(resp *http.Response, err error) verdict {
 	var v verdict
 	switch {
-	case err != nil && (c.req.Context().Err() != nil || errors.Is(err, transport.ErrRefused)):
+	case err == nil:
+		v = c.judgeResponse(resp)
+	case c.req.Context().Err() != nil || errors.Is(err, transport.ErrRefused):
 		return v // not even Decide can help
 	case errors.Is(err, ErrAttemptTimeout):
 		v = verdict{failed: true, reason: "attempt timeout"}
-	case err != nil:
-		v = verdict{failed: canHeal(err), reason: "network error"}
 	default:
-		v = c.judgeResponse(resp)
+		v = verdict{failed: canHeal(err), reason: "network error"}
 	}
 	if c.config.Decide != nil {
 		v.failed = c.config.Decide(Attempt{c.attempts, c.req, resp, err, v.failed})
