@@ -1,6 +1,6 @@
 module tripkit.example/tripkit/bench
 
-go 1.26.0
+go 1.27.0
 
 require (
 	github.com/failsafe-go/failsafe-go v0.9.8
@@ -8,9 +8,10 @@ require (
 	github.com/gregjones/httpcache v0.0.0-20190611155906-901d90724c79
 	github.com/hashicorp/go-retryablehttp v0.7.8
 	github.com/peterbourgon/diskv v2.0.1+incompatible
-	github.com/redis/go-redis/v9 v9.24.0
+	github.com/redis/go-redis/v9 v9.24.1
 	github.com/sandrolain/httpcache v1.4.4
-	go.mongodb.org/mongo-driver/v2 v2.10.1
+	go.mongodb.org/mongo-driver/v2 v2.11.0
+	golang.org/x/perf v0.0.0-20260929162123-406019bb8b68
 	golang.org/x/time v0.16.0
 	tripkit.example/tripkit v0.0.0
 	tripkit.example/tripkit/contrib/mongostore v0.0.0
@@ -52,12 +53,11 @@ require (
 	github.com/youmark/pkcs8 v0.0.0-20240726163527-a2c0da244d78 // indirect
 	go.uber.org/atomic v1.12.0 // indirect
 	go.uber.org/goleak v1.3.0 // indirect
-	golang.org/x/crypto v0.60.0 // indirect
-	golang.org/x/net v0.64.0 // indirect
-	golang.org/x/perf v0.0.0-20260929162123-406019bb8b68
+	golang.org/x/crypto v0.61.0 // indirect
+	golang.org/x/net v0.65.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect
-	golang.org/x/sys v0.50.0 // indirect
-	golang.org/x/text v0.44.0 // indirect
+	golang.org/x/sys v0.51.0 // indirect
+	golang.org/x/text v0.45.0 // indirect
 	google.golang.org/appengine v1.6.8 // indirect
 	google.golang.org/protobuf v1.36.11 // indirect
 	modernc.org/libc v1.80.1 // indirect

@@ -1,5 +1,5 @@
 module tripkit.example/tripkit/scripts/packager
 
-go 1.26.0
+go 1.27.0
 
-require golang.org/x/mod v0.43.0
+require golang.org/x/mod v0.44.0
