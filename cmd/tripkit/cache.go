@@ -47,7 +47,7 @@ func (c *cacheCommands) ProvideLayer(opened *stores) (*cache.Layer, error) {
 		return nil, err
 	}
 	layer, err := cache.New(cache.Config{Store: store, Mode: cache.Offline})
-	return keep(opened, layer, err)
+	return opened.keep(layer, err)
 }
 
 // cacheExists keeps a mistyped path from becoming an empty cache.

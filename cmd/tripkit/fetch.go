@@ -127,7 +127,7 @@ func (c *fetchCommand) newFetcher(ctx context.Context, console *console, opened 
 		return nil, err
 	}
 	kit, err := tripkit.New(config)
-	if f.kit, err = keep(opened, kit, err); err != nil {
+	if f.kit, err = opened.keep(kit, err); err != nil {
 		return nil, err
 	}
 	f.stack = f.kit.Wrap(newBase(c.Workers, time.Duration(c.Timeout)))

@@ -30,7 +30,7 @@ func openInput(opened *stores, arguments []string, path string) (input, error) {
 		return input{}, usageError{fmt.Errorf("%s is a folder, not a list of URLs", path)}
 	}
 	list, err := os.Open(path)
-	if _, err := keep(opened, list, err); err != nil {
+	if _, err := opened.keep(list, err); err != nil {
 		return input{}, usageError{err}
 	}
 	return input{arguments, list}, nil

@@ -71,7 +71,7 @@ func openSink(out, job string, opened *stores, patience *patience) (pipeline.Sin
 		return openCollections(p, job, opened, patience)
 	}
 	file, err := pipeline.OpenJSONLines[result](p.address)
-	return keep(opened, file, err)
+	return opened.keep(file, err)
 }
 
 // openCollections keeps failures apart, so that none replaces a page that another

@@ -31,7 +31,7 @@ func openSaver(dir string, opened *stores) (*saver, error) {
 		return nil, err
 	}
 	root, err := os.OpenRoot(dir)
-	if _, err := keep(opened, root, err); err != nil {
+	if _, err := opened.keep(root, err); err != nil {
 		return nil, err
 	}
 	s := &saver{root}

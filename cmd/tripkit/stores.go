@@ -51,7 +51,7 @@ func (s *stores) close() (err error) {
 }
 
 // keep has what a constructor returned closed at the end.
-func keep[T io.Closer](s *stores, opened T, err error) (T, error) {
+func (s *stores) keep[T io.Closer](opened T, err error) (T, error) {
 	if err == nil {
 		s.closers = append(s.closers, opened.Close)
 	}
@@ -74,7 +74,7 @@ func (s *stores) cache(p place) (cache.Store, error) {
 		return redisstore.NewCache(client, redisstore.CacheConfig{})
 	}
 	disk, err := diskstore.Open(p.address, diskstore.Config{MaxBytes: s.cacheSize, MemoryBytes: cacheMemory})
-	return keep(s, disk, err)
+	return s.keep(disk, err)
 }
 
 func (s *stores) seen(p place, job string) (dedupe.Set, error) {
@@ -102,7 +102,7 @@ func (s *stores) seen(p place, job string) (dedupe.Set, error) {
 		return nil, errOneJobInAFile
 	}
 	file, err := dedupe.OpenFile(p.address)
-	return keep(s, file, err)
+	return s.keep(file, err)
 }
 
 const defaultJob = "default"
@@ -123,7 +123,7 @@ func (s *stores) openSQLite(p place) (*sqlitestore.DB, error) {
 	}
 	db, err := sqlitestore.Open(p.address, sqlitestore.Config{MaxBytes: s.cacheSize, Lease: s.lease})
 	s.sqlite[p.address] = db
-	return keep(s, db, err)
+	return s.keep(db, err)
 }
 
 // openRedis takes a URL with addr parameters for the nodes of a Cluster.
@@ -135,14 +135,14 @@ func (s *stores) openRedis(p place) (redis.UniversalClient, error) {
 			return nil, p.malformed()
 		}
 		config.ContextTimeoutEnabled = true
-		return keep(s, redis.NewClusterClient(config), nil)
+		return s.keep(redis.NewClusterClient(config), nil)
 	}
 	config, err := redis.ParseURL(p.address)
 	if err != nil {
 		return nil, p.malformed()
 	}
 	config.ContextTimeoutEnabled = true
-	return keep(s, redis.NewClient(config), nil)
+	return s.keep(redis.NewClient(config), nil)
 }
 
 // openMongo returns the database that the URL names, or else "tripkit".

@@ -81,8 +81,8 @@ func newCollection(db *mongo.Database, name string, timeout time.Duration, index
 }
 
 // call runs operation within the timeout, once ready has passed.
-func call[T any](ctx context.Context, c *collection, ready func(context.Context) error, operation func(context.Context) (T, error)) (T, error) {
-	return outage.Call(ctx, c.endpoint, func(ctx context.Context) (value T, err error) {
+func (c *collection) call[T any](ctx context.Context, ready func(context.Context) error, operation func(context.Context) (T, error)) (T, error) {
+	return c.endpoint.Call(ctx, func(ctx context.Context) (value T, err error) {
 		if err := ready(ctx); err != nil {
 			return value, err
 		}
@@ -136,7 +136,7 @@ func (c *collection) writeAll(ctx context.Context, models []mongo.WriteModel) er
 	// Each batch has the whole timeout, so that no write is too large for it.
 	const batchSize = 500
 	for batch := range slices.Chunk(models, batchSize) {
-		_, err := call(ctx, c, c.forWriting, func(ctx context.Context) (*mongo.BulkWriteResult, error) {
+		_, err := c.call(ctx, c.forWriting, func(ctx context.Context) (*mongo.BulkWriteResult, error) {
 			return afterRace(func() (*mongo.BulkWriteResult, error) { return c.durable.BulkWrite(ctx, batch) })
 		})
 		if err != nil {

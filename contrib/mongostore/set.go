@@ -82,7 +82,7 @@ func (s *Set) Claim(ctx context.Context, fp dedupe.Fingerprint, owner dedupe.Own
 	update := bson.A{bson.M{"$replaceWith": bson.M{"$cond": bson.A{taken, "$$ROOT", claim}}}}
 	upsert := options.FindOneAndUpdate().SetUpsert(true).SetReturnDocument(options.After)
 
-	return call(ctx, s.seen, s.seen.forWriting, func(ctx context.Context) (dedupe.Verdict, error) {
+	return s.seen.call(ctx, s.seen.forWriting, func(ctx context.Context) (dedupe.Verdict, error) {
 		return afterRace(func() (dedupe.Verdict, error) {
 			var stored struct {
 				Marked bool   `bson:"marked"`
@@ -113,7 +113,7 @@ func (s *Set) Forget(ctx context.Context, fp dedupe.Fingerprint) (bool, error) {
 }
 
 func (s *Set) delete(ctx context.Context, from *mongo.Collection, filter bson.M) (bool, error) {
-	result, err := call(ctx, s.seen, s.seen.forReading, func(ctx context.Context) (*mongo.DeleteResult, error) {
+	result, err := s.seen.call(ctx, s.seen.forReading, func(ctx context.Context) (*mongo.DeleteResult, error) {
 		return from.DeleteOne(ctx, filter)
 	})
 	return err == nil && result.DeletedCount > 0, err
@@ -135,7 +135,7 @@ func (s *Set) Mark(ctx context.Context, fps []dedupe.Fingerprint, ttl time.Durat
 
 // Has implements [dedupe.Set].
 func (s *Set) Has(ctx context.Context, fp dedupe.Fingerprint) (bool, error) {
-	return call(ctx, s.seen, s.seen.forReading, func(ctx context.Context) (bool, error) {
+	return s.seen.call(ctx, s.seen.forReading, func(ctx context.Context) (bool, error) {
 		err := s.seen.quick.FindOne(ctx, marks(fp[:])).Err()
 		if errors.Is(err, mongo.ErrNoDocuments) {
 			return false, nil
@@ -148,7 +148,7 @@ func (s *Set) Has(ctx context.Context, fp dedupe.Fingerprint) (bool, error) {
 // so that even a very large set is counted within the timeout of each round trip.
 func (s *Set) Count(ctx context.Context) (total int64, err error) {
 	const perRange = 100_000
-	size, err := call(ctx, s.seen, s.seen.forReading, func(ctx context.Context) (int64, error) {
+	size, err := s.seen.call(ctx, s.seen.forReading, func(ctx context.Context) (int64, error) {
 		return s.seen.quick.EstimatedDocumentCount(ctx)
 	})
 	if err != nil {
@@ -158,7 +158,7 @@ func (s *Set) Count(ctx context.Context) (total int64, err error) {
 	for first := 0; first < 256; first += width {
 		low, high := dedupe.Fingerprint{byte(first)}, bytes.Repeat([]byte{0xff}, len(dedupe.Fingerprint{}))
 		high[0] = byte(min(first+width-1, 0xff))
-		count, err := call(ctx, s.seen, s.seen.forReading, func(ctx context.Context) (int64, error) {
+		count, err := s.seen.call(ctx, s.seen.forReading, func(ctx context.Context) (int64, error) {
 			return s.seen.quick.CountDocuments(ctx, marks(bson.M{"$gte": low[:], "$lte": high}))
 		})
 		if err != nil {

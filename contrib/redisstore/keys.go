@@ -74,7 +74,7 @@ func parseEntries(key cache.Key, fields map[string]string) (records []dbcache.Re
 	}
 	for field, meta := range fields {
 		if variant, bodyID, ok := parseDigests(field, ":"); ok {
-			record := dbcache.Record{Ref: dbcache.Ref{Key: key, Variant: variant, BodyID: bodyID}, Meta: bytesOf(meta)}
+			record := dbcache.Record{Key: key, Variant: variant, BodyID: bodyID, Meta: bytesOf(meta)}
 			if inline, ok := fields[field+inlineSuffix]; ok {
 				record.Inline = bytesOf(inline)
 			}

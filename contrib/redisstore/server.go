@@ -91,7 +91,7 @@ func (s server) eval(ctx context.Context, script *redis.Script, keys []string, a
 
 // call is eval within the timeout.
 func (s server) call(ctx context.Context, script *redis.Script, keys []string, args ...any) (int64, error) {
-	return outage.Call(ctx, s.endpoint, func(ctx context.Context) (int64, error) { return s.eval(ctx, script, keys, args...) })
+	return s.endpoint.Call(ctx, func(ctx context.Context) (int64, error) { return s.eval(ctx, script, keys, args...) })
 }
 
 // milliseconds rounds up, so that a short time does not become none.

@@ -23,7 +23,7 @@ func argsOf(ref dbcache.Ref, more ...any) []any {
 
 // selectRecords also calls visit with the id of each row.
 func (b *backend) selectRecords(ctx context.Context, text statement, visit func(id int64), args ...any) ([]dbcache.Record, error) {
-	return query(ctx, b.session, text, func(rows *sql.Rows) (r dbcache.Record, err error) {
+	return b.session.query(ctx, text, func(rows *sql.Rows) (r dbcache.Record, err error) {
 		var id int64
 		err = rows.Scan(&id, (*digest)(&r.Key.Resource), (*digest)(&r.Key.Scope), (*digest)(&r.Variant), (*digest)(&r.BodyID), &r.Meta, &r.Inline)
 		visit(id)
@@ -45,7 +45,7 @@ func (b *backend) Lookup(ctx context.Context, key cache.Key) ([]dbcache.Record, 
 }
 
 func (b *backend) Chunks(ctx context.Context, ref dbcache.Ref, first, count int) ([][]byte, error) {
-	chunks, err := query(ctx, b.session, selectChunks, column[[]byte], argsOf(ref, first, first+count-1)...)
+	chunks, err := b.session.query(ctx, selectChunks, column[[]byte], argsOf(ref, first, first+count-1)...)
 	if err == nil && len(chunks) < count {
 		return nil, cache.ErrGone
 	}
@@ -63,6 +63,6 @@ func (b *backend) List() dbcache.Pager {
 }
 
 func (b *backend) ProbeRead(ctx context.Context) error {
-	_, err := query(ctx, b.session, selectCacheBytes, column[int64])
+	_, err := b.session.query(ctx, selectCacheBytes, column[int64])
 	return err
 }

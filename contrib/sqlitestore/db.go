@@ -74,7 +74,7 @@ func newDB(handle *sql.DB, name string, config Config, adopt func(context.Contex
 		return &outage.Endpoint{Name: name, Timeout: cmp.Or(config.Timeout, defaultTimeout), IgnoresContext: adopt == nil}
 	}
 	endpoint, cacheEndpoint := endpointWith(5*time.Second), endpointWith(time.Second)
-	session, err := outage.Call(context.Background(), endpoint, func(ctx context.Context) (s *session, err error) {
+	session, err := endpoint.Call(context.Background(), func(ctx context.Context) (s *session, err error) {
 		err = whileBusy(ctx, func() (err error) {
 			if adopt != nil {
 				if err := adopt(ctx, handle); err != nil {

@@ -46,7 +46,7 @@ func (s *session) close() (err error) {
 }
 
 // query returns what scan makes of each row.
-func query[T any](ctx context.Context, s *session, text statement, scan func(*sql.Rows) (T, error), args ...any) (all []T, err error) {
+func (s *session) query[T any](ctx context.Context, text statement, scan func(*sql.Rows) (T, error), args ...any) (all []T, err error) {
 	err = whileBusy(ctx, func() error {
 		rows, err := s.prepared[text].QueryContext(ctx, args...)
 		if err != nil {

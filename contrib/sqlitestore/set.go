@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"tripkit.example/tripkit/dedupe"
-	"tripkit.example/tripkit/internal/outage"
 )
 
 // A Set is a [dedupe.Set] in a [DB], and lasts until that is closed. The machine's
@@ -69,8 +68,8 @@ func (s *Set) Mark(ctx context.Context, fps []dedupe.Fingerprint, ttl time.Durat
 
 // Has implements [dedupe.Set].
 func (s *Set) Has(ctx context.Context, fp dedupe.Fingerprint) (bool, error) {
-	return outage.Call(ctx, s.db.endpoint, func(ctx context.Context) (bool, error) {
-		marks, err := query(ctx, s.db.session, selectMark, column[int], s.job, fp[:], time.Now().UnixMicro())
+	return s.db.endpoint.Call(ctx, func(ctx context.Context) (bool, error) {
+		marks, err := s.db.session.query(ctx, selectMark, column[int], s.job, fp[:], time.Now().UnixMicro())
 		return len(marks) > 0, err
 	})
 }
@@ -93,8 +92,8 @@ func (s *Set) Count(ctx context.Context) (total int64, err error) {
 		return p, err
 	}
 	for after := []byte{}; after != nil; {
-		pages, err := outage.Call(ctx, s.db.endpoint, func(ctx context.Context) ([]page, error) {
-			return query(ctx, s.db.session, countMarks, scan, s.job, after, time.Now().UnixMicro())
+		pages, err := s.db.endpoint.Call(ctx, func(ctx context.Context) ([]page, error) {
+			return s.db.session.query(ctx, countMarks, scan, s.job, after, time.Now().UnixMicro())
 		})
 		if err != nil {
 			return 0, err

@@ -72,7 +72,7 @@ func (r *reader) fetch() error {
 		// It only matters if the entry is removed meanwhile, so reading goes on without it.
 		_ = s.write(r.ctx, func(ctx context.Context) error { return s.backend.Hold(ctx, ref) })
 	}
-	chunks, err := guarded(r.ctx, s, s.reads, func(ctx context.Context) ([][]byte, error) {
+	chunks, err := s.guarded(r.ctx, s.reads, func(ctx context.Context) ([][]byte, error) {
 		return s.backend.Chunks(ctx, ref, first, count)
 	})
 	if err == nil {

@@ -29,11 +29,11 @@ func New(backend Backend, endpoint *outage.Endpoint, maxBody int64) *Store {
 	}
 }
 
-func guarded[T any](ctx context.Context, s *Store, breaker *outage.Breaker, call func(context.Context) (T, error)) (value T, err error) {
+func (s *Store) guarded[T any](ctx context.Context, breaker *outage.Breaker, call func(context.Context) (T, error)) (value T, err error) {
 	if err = breaker.Allow(ctx); err != nil {
 		return value, err
 	}
-	if value, err = outage.Call(ctx, s.endpoint, call); err != nil && !errors.Is(err, cache.ErrGone) {
+	if value, err = s.endpoint.Call(ctx, call); err != nil && !errors.Is(err, cache.ErrGone) {
 		breaker.Failed(err)
 	}
 	return value, err
@@ -43,13 +43,13 @@ func (s *Store) write(ctx context.Context, call func(context.Context) error) err
 	if err := s.reads.Allow(ctx); err != nil {
 		return err
 	}
-	_, err := guarded(ctx, s, s.writes, func(ctx context.Context) (struct{}, error) { return struct{}{}, call(ctx) })
+	_, err := s.guarded(ctx, s.writes, func(ctx context.Context) (struct{}, error) { return struct{}{}, call(ctx) })
 	return err
 }
 
 // Lookup implements [cache.Store].
 func (s *Store) Lookup(ctx context.Context, key cache.Key) ([]*cache.Entry, error) {
-	records, err := guarded(ctx, s, s.reads, func(ctx context.Context) ([]Record, error) { return s.backend.Lookup(ctx, key) })
+	records, err := s.guarded(ctx, s.reads, func(ctx context.Context) ([]Record, error) { return s.backend.Lookup(ctx, key) })
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func (s *Store) List(ctx context.Context) iter.Seq2[*cache.Entry, error] {
 	return func(yield func(*cache.Entry, error) bool) {
 		next := s.backend.List()
 		for more := true; more; {
-			page, err := guarded(ctx, s, s.reads, func(ctx context.Context) (page []Record, err error) {
+			page, err := s.guarded(ctx, s.reads, func(ctx context.Context) (page []Record, err error) {
 				page, more, err = next(ctx)
 				return page, err
 			})

@@ -62,7 +62,7 @@ func (b *Breaker) Allow(ctx context.Context) error {
 	return nil
 }
 
-// Failed takes the error of a [Call]. A timeout opens the breaker. Any other
+// Failed takes the error of [Endpoint.Call]. A timeout opens the breaker. Any other
 // error may concern that call alone, so a probe decides. This includes a caller
 // who gave up: were all deadlines shorter than the timeout, none would ever be seen.
 func (b *Breaker) Failed(err error) {

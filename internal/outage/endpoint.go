@@ -31,7 +31,7 @@ type Endpoint struct {
 // Call returns the result of call, which gets a context that ends after
 // e.Timeout. Running out of that time matches [os.ErrDeadlineExceeded], and the
 // end of ctx matches its own error.
-func Call[T any](ctx context.Context, e *Endpoint, call func(context.Context) (T, error)) (T, error) {
+func (e *Endpoint) Call[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
 	var zero T
 	if err := ctx.Err(); err != nil {
 		return zero, e.Wrap(err)
@@ -61,9 +61,9 @@ func Call[T any](ctx context.Context, e *Endpoint, call func(context.Context) (T
 	return zero, e.Wrap(err)
 }
 
-// Do is [Call] for a call with no result.
+// Do is [Endpoint.Call] for a call with no result.
 func (e *Endpoint) Do(ctx context.Context, call func(context.Context) error) error {
-	_, err := Call(ctx, e, func(ctx context.Context) (struct{}, error) { return struct{}{}, call(ctx) })
+	_, err := e.Call(ctx, func(ctx context.Context) (struct{}, error) { return struct{}{}, call(ctx) })
 	return err
 }
 
