@@ -21,7 +21,7 @@ func TestEveryStoreConforms(t *testing.T) {
 		if os.Getenv("CI") != "" {
 			t.Fatal(err)
 		}
-		t.Skip("the suite needs Node.js and npm install")
+		t.Skip("the suite needs Node.js 26 and npm install")
 	}
 	listed := testkit.Must(os.ReadFile("expected-failures.txt"))
 	expected := strings.Fields(regexp.MustCompile("#.*").ReplaceAllString(string(listed), ""))
@@ -59,7 +59,7 @@ func runSuite(t *testing.T, open func(*testing.T) cache.Store, profile string) (
 		_ = listener.Close()
 
 		var warnings strings.Builder
-		node := exec.CommandContext(t.Context(), "node", "run.mjs", strings.TrimPrefix(origin, "127.0.0.1:"), server.URL, profile)
+		node := exec.CommandContext(t.Context(), "node", "run.ts", strings.TrimPrefix(origin, "127.0.0.1:"), server.URL, profile)
 		node.Stderr = &warnings
 		out, err := node.Output()
 		server.Close()

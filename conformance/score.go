@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// A run is what run.mjs prints.
+// A run is what run.ts prints.
 type run struct {
 	LongestStall time.Duration
 	Results      []result

@@ -1,3 +1,2 @@
-// These packages ship no types.
+// The suite ships no types.
 declare module 'http-cache-tests/*'
-declare module 'node-fetch'

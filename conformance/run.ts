@@ -1,8 +1,7 @@
-// @ts-check
 // Plays both origin and client of http-cache-tests (BSD-3-Clause) around a caching
 // proxy on loopback, and prints the results as JSON.
 //
-//   node run.mjs ORIGIN_PORT PROXY_URL private|shared
+//   node run.ts ORIGIN_PORT PROXY_URL private|shared
 import { once } from 'node:events'
 import http from 'node:http'
 import { monitorEventLoopDelay } from 'node:perf_hooks'
@@ -15,29 +14,24 @@ import onTest from 'http-cache-tests/server/handle-test.mjs'
 import groups from 'http-cache-tests/tests/index.mjs'
 import fetch from 'node-fetch'
 
-/**
- * @typedef {object} Test
- * @property {string} id
- * @property {string} [kind]
- * @property {string[]} [depends_on]
- * @property {boolean} [browser_skip]
- * @property {boolean} [browser_only]
- * @property {boolean} [cdn_only]
- * @typedef {(path: string[], request: http.IncomingMessage, response: http.ServerResponse) => void} Route
- */
+type Test = {
+  id: string
+  kind?: string
+  depends_on?: string[]
+  browser_skip?: boolean
+  browser_only?: boolean
+  cdn_only?: boolean
+}
+type Route = (path: string[], request: http.IncomingMessage, response: http.ServerResponse) => void
+type Init = { headers?: [string, string][], cache?: string }
 
 // Started all at once, the tests with a lifetime of two seconds run out of time.
 const START_EVERY_MS = 20
 
-/**
- * Serves the suite's handlers alone: its own server would listen on every
- * interface and hand out the working directory.
- * @param {number} port
- * @returns {Promise<void>}
- */
-async function serveOrigin (port) {
-  /** @type {Map<string, Route>} */
-  const routes = new Map([['config', onConfig], ['state', onState], ['test', onTest]])
+// Serves the suite's handlers alone: its own server would listen on every
+// interface and hand out the working directory.
+async function serveOrigin (port: number): Promise<void> {
+  const routes = new Map<string, Route>([['config', onConfig], ['state', onState], ['test', onTest]])
   const server = http.createServer((request, response) => {
     const [, name, ...path] = String(request.url).split('?')[0].split('/')
     const route = routes.get(name)
@@ -47,28 +41,24 @@ async function serveOrigin (port) {
   await once(server.listen(port, '127.0.0.1'), 'listening')
 }
 
-/**
- * Sends a test's requests through the proxy, and its bookkeeping around it.
- * @param {string} proxy
- * @param {string} origin
- * @returns {(url: string, init?: {headers?: string[][], cache?: string}) => Promise<unknown>}
- */
-function fetchVia (proxy, origin) {
+// Sends a test's requests through the proxy, and its bookkeeping around it. Node's
+// own fetch will not do, since it adds cache directives to conditional requests.
+function fetchVia (proxy: string, origin: string): (url: string, init?: Init) => Promise<unknown> {
   const agent = new http.Agent({ keepAlive: false })
   return (url, init = {}) => {
     const path = url.slice(proxy.length)
     // A browser turns this cache mode into a header, and node-fetch does not.
-    const reload = init.cache === 'no-cache' ? [['Cache-Control', 'max-age=0']] : []
+    const reload: Init['headers'] = init.cache === 'no-cache' ? [['Cache-Control', 'max-age=0']] : []
     const headers = [...(init.headers ?? []), ...reload]
-    return fetch((path.startsWith('/test/') ? proxy : origin) + path, { ...init, headers, agent, redirect: 'manual', timeout: 10_000 })
+    const signal = AbortSignal.timeout(10_000)
+    return fetch((path.startsWith('/test/') ? proxy : origin) + path, { ...init, headers, agent, signal, redirect: 'manual' })
   }
 }
 
 const [port, proxy, profile] = process.argv.slice(2)
-/** @type {Test[]} */
-const tests = groups
-  .flatMap((/** @type {{tests: Test[]}} */ group) => group.tests)
-  .filter((/** @type {Test} */ test) => !test.cdn_only && !(profile === 'private' ? test.browser_skip : test.browser_only))
+const tests = (groups as { tests: Test[] }[])
+  .flatMap(group => group.tests)
+  .filter(test => !test.cdn_only && !(profile === 'private' ? test.browser_skip : test.browser_only))
 
 await serveOrigin(Number(port))
 client.setFetch(fetchVia(proxy, `http://127.0.0.1:${port}`))
