@@ -82,24 +82,58 @@ func TestAnAbandonedBodyIsNotStored(t *testing.T) {
 		})
 		s.open("/large").Body.Close()
 
-		start := time.Now()
-		s.open("/stalled").Body.Close()
-		testkit.Equal(s, "the time that Close took", time.Since(start), 250*time.Millisecond)
-
-		resp := s.open("/interrupted")
-		go func() {
-			synctest.Wait()
-			resp.Body.Close()
-		}()
-		if _, err := io.ReadAll(resp.Body); err == nil {
-			s.Error("a body closed during a Read ended cleanly")
-		}
-
 		var cancel context.CancelFunc
 		s.ctx, cancel = context.WithTimeout(s.ctx, time.Second)
 		defer cancel()
 		_ = s.fails("/cancelled")
 		testkit.Equal(s, "entries", s.entries(), 0)
+	})
+}
+
+// In real time, since net/http waits on a mutex when Close meets a Read, which stops a virtual clock.
+func TestCloseGivesUpOnAStalledBody(t *testing.T) {
+	for _, protocol := range []testkit.Protocol{testkit.HTTP1, testkit.HTTP2} {
+		s := newSite(t, protocol, cache.Config{})
+		s.handle(func(w http.ResponseWriter, r *http.Request) {
+			testkit.AddLines(w.Header(), fresh)
+			testkit.Flush(w)
+			<-r.Context().Done()
+		})
+		s.open("/stalled").Body.Close()
+		testkit.Equal(t, "entries", s.entries(), 0)
+	}
+}
+
+func TestCloseDoesNotTakeItsOwnInterruptionForTheEnd(t *testing.T) {
+	story(t, cache.Config{}, func(s *site) {
+		s.handle(func(w http.ResponseWriter, _ *http.Request) {
+			testkit.AddLines(w.Header(), fresh)
+			testkit.Flush(w)
+			fmt.Fprint(w, "the whole page")
+		})
+		s.stack = s.layer.Wrap(testkit.Overtaking(s.base))
+		start := time.Now()
+		s.open("/").Body.Close()
+		testkit.Equal(s, "the time that Close took", time.Since(start), 250*time.Millisecond)
+		testkit.Equal(s, "entries", s.entries(), 0)
+	})
+}
+
+func TestAReadDuringCloseTakesNothingFromTheEntry(t *testing.T) {
+	story(t, cache.Config{}, func(s *site) {
+		s.handle(func(w http.ResponseWriter, _ *http.Request) {
+			testkit.AddLines(w.Header(), fresh)
+			testkit.Flush(w)
+			time.Sleep(time.Millisecond)
+			fmt.Fprint(w, "the whole page")
+		})
+		body := s.open("/").Body
+		go body.Close()
+		synctest.Wait()
+		_, err := body.Read(make([]byte, 4))
+		testkit.Equal(s, "the error", err, http.ErrBodyReadAfterClose)
+		synctest.Sleep(time.Millisecond)
+		s.get("/", hit, "the whole page")
 	})
 }
 

@@ -29,7 +29,7 @@ type capture struct {
 	entry     *Entry
 	displaced []*Entry
 	watch     watch
-	reading   atomic.Bool // Close may be called to interrupt a Read
+	taken     atomic.Bool // by a Read while it lasts, or by Close for good
 
 	mu      sync.Mutex
 	writer  Writer // nil once it has ended
@@ -65,8 +65,14 @@ func (x *exchange) capture(resp *http.Response, e *Entry, watch watch) (unstored
 }
 
 func (c *capture) Read(p []byte) (int, error) {
-	c.reading.Store(true)
-	defer c.reading.Store(false)
+	if !c.taken.CompareAndSwap(false, true) { // two readers would record out of order
+		return 0, http.ErrBodyReadAfterClose
+	}
+	defer c.taken.Store(false)
+	return c.read(p)
+}
+
+func (c *capture) read(p []byte) (int, error) {
 	n, err := c.body.Read(p)
 	c.record(p[:n], err == io.EOF, err != nil)
 	return n, err
@@ -138,7 +144,7 @@ func (c *capture) missing() int64 {
 func (c *capture) drain(limit int64) error {
 	buffer := make([]byte, min(limit/64, 32<<10))
 	for limit >= 0 && c.missing() != 0 {
-		n, err := c.Read(buffer)
+		n, err := c.read(buffer)
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
@@ -148,17 +154,21 @@ func (c *capture) drain(limit int64) error {
 }
 
 func (c *capture) Close() error {
-	defer func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.abort()
-	}()
-	if missing := c.missing(); missing != 0 && missing <= drainBytes && !c.reading.Load() {
-		interrupt := time.AfterFunc(drainTime, func() { _ = c.body.Close() })
+	if missing := c.missing(); missing != 0 && missing <= drainBytes && c.taken.CompareAndSwap(false, true) {
+		interrupt := time.AfterFunc(drainTime, func() { _ = c.giveUp() })
 		_ = c.drain(drainBytes) // a failure only means that nothing is stored
 		if !interrupt.Stop() {
 			return nil
 		}
 	}
+	return c.giveUp()
+}
+
+// giveUp stops storing before it closes. net/http drains a closed body, so a Read
+// under way may miss bytes and still end in io.EOF.
+func (c *capture) giveUp() error {
+	c.mu.Lock()
+	c.abort()
+	c.mu.Unlock()
 	return c.body.Close()
 }

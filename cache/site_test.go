@@ -25,7 +25,7 @@ const (
 	origin = "http://site.test"
 )
 
-// A site is a real server behind a cache, in virtual time.
+// A site is a real server behind a cache.
 type site struct {
 	*testing.T
 	ctx    context.Context
@@ -39,15 +39,19 @@ type site struct {
 	requests []*http.Request
 }
 
-// story runs a test over both protocols.
+func newSite(t *testing.T, protocol testkit.Protocol, config cache.Config) *site {
+	s := &site{T: t, ctx: t.Context()}
+	s.base = testkit.Serve(t, protocol, s.serve)
+	s.use(config)
+	return s
+}
+
+// story runs a test over both protocols, in virtual time.
 func story(t *testing.T, config cache.Config, tell func(s *site)) {
 	t.Helper()
 	for _, protocol := range []testkit.Protocol{testkit.HTTP1, testkit.HTTP2} {
 		synctest.Test(t, func(t *testing.T) {
-			s := &site{T: t, ctx: t.Context()}
-			s.base = testkit.Serve(t, protocol, s.serve)
-			s.use(config)
-			tell(s)
+			tell(newSite(t, protocol, config))
 			if t.Failed() {
 				t.Log("over", protocol)
 			}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -23,6 +24,8 @@ type watchedBody struct {
 	length   int64 // declared, or -1
 	notFound bool
 	unwatch  func() bool // the caller's context
+
+	interrupted atomic.Bool
 
 	mu   sync.Mutex // held during a Read, which a Close may interrupt
 	read int64
@@ -56,6 +59,9 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 		return 0, b.end
 	}
 	n, err := b.source.Read(p)
+	if b.interrupted.Load() { // net/http drains a closed body, so bytes may be missing before an io.EOF
+		n, err = 0, http.ErrBodyReadAfterClose
+	}
 	if b.read += int64(n); err != nil {
 		b.end = b.settle(err)
 	}
@@ -80,7 +86,9 @@ func (b *watchedBody) settle(err error) error {
 // Close gives the error of a failed mark, if no Read has.
 func (b *watchedBody) Close() (markErr error) {
 	if !b.mu.TryLock() {
-		return b.source.Close() // the Read under way fails, and settles
+		b.interrupted.Store(true)
+		defer b.claim.release("body was not read")
+		return b.source.Close()
 	}
 	defer b.mu.Unlock()
 	if b.end == nil {

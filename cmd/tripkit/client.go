@@ -82,8 +82,8 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 		b.timer.Reset(b.limit)
 	}
 	n, err := b.ReadCloser.Read(p)
-	if !b.timer.Stop() && err != io.EOF {
-		err = fmt.Errorf("the body stalled for %v: %w", b.limit, os.ErrDeadlineExceeded)
+	if !b.timer.Stop() { // net/http drains a closed body, so whatever was read may follow a gap
+		return 0, fmt.Errorf("the body stalled for %v: %w", b.limit, os.ErrDeadlineExceeded)
 	}
 	return n, err
 }

@@ -32,6 +32,7 @@ func TestLayer(t *testing.T, newLayer func(t *testing.T, observer transport.Obse
 		{"memory does not follow the body", memoryDoesNotFollowBody},
 		{"an upgrade stays writable", upgradeStaysWritable},
 		{"a cut body is an error", cutBodyIsAnError},
+		{"a body closed during a Read is not kept", interruptedBodyIsNotKept},
 		{"waits end with the context", waitsEndWithContext},
 		{"errors keep their type", errorsKeepTheirType},
 		{"idle connections close", idleConnectionsClose},

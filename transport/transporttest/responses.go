@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 
 	"tripkit.example/tripkit/internal/testkit"
 	"tripkit.example/tripkit/transport"
@@ -133,6 +134,32 @@ func cutBodyIsAnError(f *fixture) {
 			f.Errorf("%s: got %q, %v", path, page.Text, err)
 		}
 	}
+}
+
+func interruptedBodyIsNotKept(f *fixture) {
+	url := f.serve(func(w http.ResponseWriter, _ *http.Request) {
+		testkit.Flush(w) // so that no length is declared
+		_, _ = io.WriteString(w, "the whole page")
+	})
+	var body *testkit.OvertakenBody
+	stack := f.over(func(req *http.Request) (*http.Response, error) {
+		resp, err := f.base.RoundTrip(req)
+		if err == nil && body == nil {
+			body = testkit.Overtake(resp.Body)
+			resp.Body = body
+		}
+		return resp, err
+	})
+	resp, err := stack.RoundTrip(f.get(url))
+	if err != nil {
+		f.Fatal(err)
+	}
+	var reader sync.WaitGroup
+	reader.Go(func() { _, _ = io.Copy(io.Discard, resp.Body) })
+	<-body.Reading
+	resp.Body.Close()
+	reader.Wait()
+	testkit.Equal(f, "the page, asked for again", testkit.Fetch(f, stack, f.get(url)).Text, "the whole page")
 }
 
 func oddHeadersDoNoHarm(f *fixture) {
