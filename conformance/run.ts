@@ -45,13 +45,16 @@ async function serveOrigin (port: number): Promise<void> {
 // own fetch will not do, since it adds cache directives to conditional requests.
 function fetchVia (proxy: string, origin: string): (url: string, init?: Init) => Promise<unknown> {
   const agent = new http.Agent({ keepAlive: false })
-  return (url, init = {}) => {
+  return async (url, init = {}) => {
     const path = url.slice(proxy.length)
     // A browser turns this cache mode into a header, and node-fetch does not.
     const reload: Init['headers'] = init.cache === 'no-cache' ? [['Cache-Control', 'max-age=0']] : []
     const headers = [...(init.headers ?? []), ...reload]
     const signal = AbortSignal.timeout(10_000)
-    return fetch((path.startsWith('/test/') ? proxy : origin) + path, { ...init, headers, agent, signal, redirect: 'manual' })
+    const response = await fetch((path.startsWith('/test/') ? proxy : origin) + path, { ...init, headers, agent, signal, redirect: 'manual' })
+    // node-fetch's own get puts Content-Encoding in lower case, and the suite compares it.
+    response.headers.get = name => response.headers.raw()[name.toLowerCase()]?.join(', ') ?? null
+    return response
   }
 }
 
