@@ -100,6 +100,12 @@ func TestCloseGivesUpOnAStalledBody(t *testing.T) {
 			<-r.Context().Done()
 		})
 		s.open("/stalled").Body.Close()
+
+		resp := s.open("/interrupted")
+		time.AfterFunc(20*time.Millisecond, func() { resp.Body.Close() })
+		if _, err := io.ReadAll(resp.Body); err == nil {
+			t.Error("a body closed during a Read ended cleanly")
+		}
 		testkit.Equal(t, "entries", s.entries(), 0)
 	}
 }
