@@ -112,11 +112,7 @@ func TestCloseGivesUpOnAStalledBody(t *testing.T) {
 
 func TestCloseDoesNotTakeItsOwnInterruptionForTheEnd(t *testing.T) {
 	story(t, cache.Config{}, func(s *site) {
-		s.handle(func(w http.ResponseWriter, _ *http.Request) {
-			testkit.AddLines(w.Header(), fresh)
-			testkit.Flush(w)
-			fmt.Fprint(w, "the whole page")
-		})
+		s.answerLate(0, "the whole page")
 		s.stack = s.layer.Wrap(testkit.Overtaking(s.base))
 		start := time.Now()
 		s.open("/").Body.Close()
@@ -127,12 +123,7 @@ func TestCloseDoesNotTakeItsOwnInterruptionForTheEnd(t *testing.T) {
 
 func TestAReadDuringCloseTakesNothingFromTheEntry(t *testing.T) {
 	story(t, cache.Config{}, func(s *site) {
-		s.handle(func(w http.ResponseWriter, _ *http.Request) {
-			testkit.AddLines(w.Header(), fresh)
-			testkit.Flush(w)
-			time.Sleep(time.Millisecond)
-			fmt.Fprint(w, "the whole page")
-		})
+		s.answerLate(time.Millisecond, "the whole page")
 		body := s.open("/").Body
 		go body.Close()
 		synctest.Wait()

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"tripkit.example/tripkit/cache"
 	"tripkit.example/tripkit/internal/testkit"
@@ -86,6 +87,16 @@ func (s *site) answer(status int, body string, lines ...string) {
 	s.handle(func(w http.ResponseWriter, _ *http.Request) {
 		testkit.AddLines(w.Header(), lines...)
 		w.WriteHeader(status)
+		fmt.Fprint(w, body)
+	})
+}
+
+// answerLate makes the site send a fresh header at once, and a body of no declared length after delay.
+func (s *site) answerLate(delay time.Duration, body string) {
+	s.handle(func(w http.ResponseWriter, _ *http.Request) {
+		testkit.AddLines(w.Header(), fresh)
+		testkit.Flush(w)
+		time.Sleep(delay)
 		fmt.Fprint(w, body)
 	})
 }

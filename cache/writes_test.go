@@ -62,12 +62,7 @@ func TestAWriteReachesOnlyItsOwnOrigin(t *testing.T) {
 
 func TestASlowGetCannotUndoAWrite(t *testing.T) {
 	story(t, cache.Config{}, func(s *site) {
-		s.handle(func(w http.ResponseWriter, _ *http.Request) {
-			testkit.AddLines(w.Header(), fresh)
-			testkit.Flush(w)
-			time.Sleep(time.Second)
-			fmt.Fprint(w, "old")
-		})
+		s.answerLate(time.Second, "old")
 		slow := s.open("/x")
 		defer slow.Body.Close()
 		s.answer(200, "new", fresh)
