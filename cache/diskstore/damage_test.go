@@ -7,7 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"tripkit.example/tripkit/cache"
 	"tripkit.example/tripkit/cache/diskstore"
@@ -41,6 +44,49 @@ func TestADamagedEntryIsFetchedAgain(t *testing.T) {
 			expect(t, stack, transport.CacheMiss, body)
 			expect(t, stack, transport.CacheHit, body)
 		}
+	}
+}
+
+func TestAnUnfinishedFileIsNoEntryAndIsLeftToItsWriter(t *testing.T) {
+	for name, unfinish := range map[string]func([]byte) []byte{
+		"just created":   func([]byte) []byte { return nil },
+		"partly written": func(data []byte) []byte { return slices.Concat(make([]byte, 48), data[48:4096]) },
+		"all but a head": func(data []byte) []byte { return slices.Concat(make([]byte, 48), data[48:]) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			storetest.Put(t, open(t, dir, noMemory), storetest.Entry("a", "", ""), storetest.Body(1, 50<<10))
+			path := entryFiles(dir)[0]
+			_ = os.WriteFile(path, unfinish(testkit.Must(os.ReadFile(path))), 0o600)
+			testkit.Equal(t, "found", has(t, open(t, dir, noMemory), "a"), false)
+			testkit.Equal(t, "files", len(entryFiles(dir)), 1)
+
+			_ = os.Chtimes(path, time.Time{}, time.Now().Add(-time.Hour))
+			testkit.Equal(t, "found once abandoned", has(t, open(t, dir, noMemory), "a"), false)
+			testkit.Equal(t, "files once abandoned", len(entryFiles(dir)), 0)
+		})
+	}
+}
+
+func TestAReaderThatMeetsAWriterSeesNoDamageAndCostsNoEntry(t *testing.T) {
+	dir, body := t.TempDir(), storetest.Body(1, 100<<10)
+	writer, reader := open(t, dir, noMemory), open(t, dir, noMemory)
+	for range 300 {
+		e := storetest.Entry("a", "", "")
+		var written atomic.Bool
+		var looking sync.WaitGroup
+		looking.Go(func() {
+			for !written.Load() {
+				for _, err := range reader.List(t.Context()) {
+					testkit.Equal(t, "error", err, nil)
+				}
+			}
+		})
+		storetest.Put(t, writer, e, body)
+		written.Store(true)
+		looking.Wait()
+		testkit.Equal(t, "files", len(entryFiles(dir)), 1)
+		_ = writer.Invalidate(t.Context(), e.Key.Resource)
 	}
 }
 

@@ -19,6 +19,9 @@ const (
 	maxMetadata = 32 << 20
 )
 
+// errUnfinished is for a file whose writer has not got to its head, or never will.
+var errUnfinished = errors.New("diskstore: unfinished file")
+
 // An entryFile is an entry and where it was found.
 type entryFile struct {
 	entry    *cache.Entry
@@ -95,11 +98,17 @@ func (f folder) find(e *cache.Entry, flag int) (*os.File, head, error) {
 	return nil, head{}, cache.ErrGone
 }
 
-// read returns the entry at path, and removes the file if it is damaged.
+// read returns the entry at path, and removes the file if it is damaged or abandoned.
 func (s *Store) read(path string, inline bool) (entryFile, error) {
 	found, err := readEntry(path, inline)
-	if errors.Is(err, cache.ErrCorrupt) { // perhaps only in the middle of an Update
+	if errors.Is(err, cache.ErrCorrupt) { // perhaps only in the middle of a write
 		found, err = readEntry(path, inline)
+	}
+	if errors.Is(err, errUnfinished) {
+		if time.Since(found.modified) > orphanAge {
+			_, _ = s.folder.erase(path) // if it stays, the next write replaces it
+		}
+		return entryFile{}, cache.ErrGone
 	}
 	if err == nil && found.entry.Key != s.folder.keyOf(path) {
 		err = cache.ErrCorrupt
@@ -128,6 +137,9 @@ func readEntry(path string, inline bool) (entryFile, error) {
 	}
 	if err := readAt(file, start, 0); err != nil {
 		return entryFile{}, err
+	}
+	if isBlank(start[:min(len(start), headSize)]) {
+		return entryFile{modified: modified}, errUnfinished
 	}
 	h, err := parseHead(start)
 	if err != nil {

@@ -24,7 +24,7 @@ import (
 //	S/RESOURCE                  the first variant for anonymous requests
 //	S/RESOURCE.d/SCOPE          the first variant for another scope
 //	either of those.v/VARIANT   further variants
-//	tmp/BODYID                  an entry being written
+//	tmp/BODYID                  an entry being written that is large, or replaces another
 //	usage, lock                 see budget
 //
 // Names are 32 hex digits, and S is the first. Nothing else is ever touched.
@@ -43,7 +43,7 @@ const (
 	filePerm   = 0o600
 	folderPerm = 0o700
 
-	// orphanAge is how long a spool must lie still to be taken for a dead process's.
+	// orphanAge is how long an unfinished file must lie still to be taken for a dead process's.
 	orphanAge = 10 * time.Minute
 )
 

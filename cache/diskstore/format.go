@@ -1,6 +1,7 @@
 package diskstore
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
@@ -47,6 +48,8 @@ func (h head) appendHead(dst []byte) []byte {
 	dst = binary.LittleEndian.AppendUint64(dst, uint64(h.size))
 	return binary.LittleEndian.AppendUint32(dst, crc32.ChecksumIEEE(dst[start:]))
 }
+
+func isBlank(head []byte) bool { return len(bytes.TrimLeft(head, "\x00")) == 0 }
 
 func parseHead(data []byte) (head, error) {
 	const summed = headSize - checksumSize

@@ -77,7 +77,10 @@ func TestAHundredKillsInMidWrite(t *testing.T) {
 		store, random := open(t, childDir, noMemory), rand.New(rand.NewPCG(uint64(os.Getpid()), 0))
 		fmt.Println("writing")
 		for range 5000 {
-			_ = store.Update(t.Context(), putSome(t, store, random))
+			e := putSome(t, store, random)
+			if _ = store.Update(t.Context(), e); random.IntN(3) == 0 { // a new entry is not written like a replacement
+				_ = store.Invalidate(t.Context(), e.Key.Resource)
+			}
 		}
 		return
 	}

@@ -1,6 +1,6 @@
 // Package diskstore is a [cache.Store] in a folder, built on diskv.
 //
-// Each entry is one file, which appears by an atomic rename and carries
+// Each entry is one file, which counts only once it is whole and carries
 // checksums, so a crash costs a miss at worst. Several processes can share a
 // folder, and each sees the others' changes within a second.
 package diskstore
