@@ -123,15 +123,14 @@ func (k *Kit) Wrap(next http.RoundTripper) http.RoundTripper {
 	if k.guard != nil {
 		top = k.guard.Wrap(top)
 	}
-	return &stack{link.To(top), k}
+	return &stack{top, link.To(top), k}
 }
 
 type stack struct {
+	http.RoundTripper
 	link.Link
 	kit *Kit
 }
-
-func (s *stack) RoundTrip(req *http.Request) (*http.Response, error) { return s.Next().RoundTrip(req) }
 
 // Cache returns the cache, to list or prune it.
 func (k *Kit) Cache() *cache.Layer { return k.cache }

@@ -40,8 +40,9 @@ func (x *exchange) begin(t *roundTripper, req *http.Request) {
 	if mode, ok := modeOverride.From(req.Context()); ok {
 		x.mode = mode
 	}
-	x.header, x.orders = survey(req.Header)
-	x.asked = rfc9111.RequestDirectives(x.orders)
+	if x.header, x.orders = survey(req.Header); x.orders != nil {
+		x.asked = rfc9111.RequestDirectives(x.orders)
+	}
 	if req.URL == nil {
 		x.bypass = causeBypassMode // the base has the error for it
 		return
@@ -94,6 +95,7 @@ func (x *exchange) whyBypass(readingPOST bool) *cause {
 		return causeBypassMode
 	case x.caller.Trust == identity.Hidden:
 		return causeHidden
+	case x.orders == nil:
 	case len(x.orders["Upgrade"]) > 0:
 		return causeUpgrade
 	case rfc9111.NeedsOrigin(x.orders):

@@ -20,11 +20,10 @@ type Inheritor interface {
 }
 
 func (x *exchange) inherited() *Entry {
-	inheritor, ok := x.layer.store.(Inheritor)
-	if !ok || x.method != http.MethodGet {
+	if x.layer.inheritor == nil || x.method != http.MethodGet {
 		return nil
 	}
-	header, body := inheritor.Inherited(x.req)
+	header, body := x.layer.inheritor.Inherited(x.req)
 	if header == nil {
 		return nil
 	}

@@ -24,6 +24,7 @@ import (
 type Layer struct {
 	config    Config
 	store     Store
+	inheritor Inheritor // store, if it is one
 	policy    rfc9111.Policy
 	ttls      ttls
 	writes    writeLog
@@ -41,10 +42,12 @@ func New(config Config) (*Layer, error) {
 	}
 	config.IgnoreParams = slices.Clone(config.IgnoreParams)
 	config.RefreshTimeout = cmp.Or(config.RefreshTimeout, time.Minute)
+	inheritor, _ := config.Store.(Inheritor)
 	return &Layer{
-		config: config,
-		store:  config.Store,
-		ttls:   newTTLs(&config),
+		config:    config,
+		store:     config.Store,
+		inheritor: inheritor,
+		ttls:      newTTLs(&config),
 		policy: rfc9111.Policy{
 			Shared:       config.Shared,
 			MaxHeuristic: cmp.Or(config.MaxHeuristic, time.Minute),

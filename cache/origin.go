@@ -21,6 +21,23 @@ type reply struct {
 	own            bool // it is known to belong to the caller's identity
 }
 
+// fetchNew is askOrigin for when there is no entry to validate, fall back on or replace.
+// It is all that uncacheable traffic meets.
+func (x *exchange) fetchNew() (*http.Response, error) {
+	watch, sent := x.layer.writes.watch(), time.Now()
+	resp, err := x.Send(x.req)
+	if err != nil {
+		return nil, err
+	}
+	own := x.callers.Confirm(x.caller, x.req, resp)
+	unstored := x.policyFor(resp.StatusCode).WhyNeverStore(resp.StatusCode, resp.Header)
+	if unstored == "" || !own || resp.StatusCode == http.StatusNotModified {
+		unstored = x.learnFrom(&reply{Response: resp, asked: x.header, sent: sent, received: time.Now(), own: own}, watch)
+	}
+	x.reportForwarded(resp, transport.CacheMiss, x.miss, unstored).Stored = unstored == ""
+	return resp, nil
+}
+
 // askOrigin handles a request that the store could not answer alone.
 func (x *exchange) askOrigin() (*http.Response, error) {
 	watch := x.layer.writes.watch()

@@ -37,6 +37,8 @@ func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 		return x.write()
 	case x.bypass != nil:
 		return x.passThrough()
+	case len(x.variants) == 0 && x.layer.inheritor == nil:
+		return x.fetchNew()
 	}
 	return x.askOrigin()
 }

@@ -81,18 +81,31 @@ func (t *coalescing) RoundTrip(req *http.Request) (*http.Response, error) {
 	if !link.IsSafe(req.Method) {
 		return t.sendWrite(req)
 	}
-	host := t.hostOf(req)
-	barren := t.outlook.isBarren(host)
-	if barren {
-		if resp, err := t.scout(req, host); resp != nil || err != nil {
-			return resp, err
-		}
+	host := maphash.String(t.seed, req.URL.Host)
+	if !t.outlook.isBarren(host) {
+		return t.join(req, host, t.shortcut)
 	}
+	// The first request for a URL goes as a scout, with no look at its header.
+	scout, ok := t.outlook.startScouting(host + maphash.String(t.seed, req.URL.Path) - maphash.String(t.seed, req.URL.RawQuery))
+	if !ok {
+		return t.join(req, host, nil) // a hit is unlikely, so asking twice is a waste
+	}
+	found := nothing
+	defer func() { t.outlook.endScouting(scout, host, found) }()
+	resp, err := t.Send(req)
+	if err == nil {
+		found = t.appraise(resp)
+	}
+	return resp, err
+}
+
+// join answers req from shortcut, which may be nil, or else from a flight if it can.
+func (t *coalescing) join(req *http.Request, host uint64, shortcut link.Shortcut) (*http.Response, error) {
 	if !mayJoin(req) {
 		return t.Send(req)
 	}
-	if t.shortcut != nil && !barren { // where a hit is unlikely, asking twice is a waste
-		if resp := t.shortcut.AnswerNow(req); resp != nil {
+	if shortcut != nil {
+		if resp := shortcut.AnswerNow(req); resp != nil {
 			return resp, nil
 		}
 	}
@@ -112,7 +125,7 @@ func (t *coalescing) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // sendWrite keeps the reads that begin before, during and after a write apart.
 func (t *coalescing) sendWrite(req *http.Request) (*http.Response, error) {
-	writes := t.flights.writesTo(t.resourceOf(req, t.hostOf(req)))
+	writes := t.flights.writesTo(t.resourceOf(req))
 	writes.Add(1)
 	defer writes.Add(1)
 	return t.Send(req)
@@ -122,24 +135,6 @@ func (t *coalescing) sendAlone(ask request) (*http.Response, error) {
 	resp, err := t.Send(ask.Request)
 	if err == nil {
 		t.judge(ask, resp)
-	}
-	return resp, err
-}
-
-// scout sends a request to a barren host with no look at its header. It returns nil and
-// nil if another is out for the same URL, so a crowd makes two fetches rather than one.
-func (t *coalescing) scout(req *http.Request, host uint64) (*http.Response, error) {
-	key := host + maphash.Comparable(t.seed, [...]string{req.URL.Path, req.URL.RawQuery})
-	if !t.outlook.isSolitary(key) {
-		place := t.outlook.startScouting(key)
-		if place == nil {
-			return nil, nil
-		}
-		defer place.Store(0)
-	}
-	resp, err := t.Send(req)
-	if err == nil {
-		t.learn(host, key, resp)
 	}
 	return resp, err
 }

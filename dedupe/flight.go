@@ -121,14 +121,14 @@ func (f *flight) fetch() {
 }
 
 func (f *flight) land(resp *http.Response) {
-	shareable := f.ask.via.judge(f.ask, resp)
+	mayShare := f.ask.via.judge(f.ask, resp)
 	var freshUntil time.Time
-	if shareable && f.allowsLatecomers(resp) {
+	if mayShare && f.allowsLatecomers(resp) {
 		if left := freshFor(resp); left > 0 {
 			freshUntil = time.Now().Add(left)
 		}
 	}
-	if alone := f.ask.via.flights.land(f, freshUntil); shareable && !alone {
+	if alone := f.ask.via.flights.land(f, freshUntil); mayShare && !alone {
 		f.shared = share(f.ask.Request, resp)
 	}
 	f.stream.Start(resp.Body, !freshUntil.IsZero())

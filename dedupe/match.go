@@ -20,7 +20,7 @@ type request struct {
 	*http.Request
 	via    *coalescing
 	caller identity.Caller
-	host   uint64 // a hash
+	host   uint64 // a hash, for the outlook
 	key    uint64 // the same for requests that match, and seldom for others
 	writes uint32 // to its URL, when it began
 }
@@ -44,7 +44,7 @@ func mayJoin(req *http.Request) bool {
 
 func (t *coalescing) describe(req *http.Request, host uint64) request {
 	caller := t.resolver.Identify(req)
-	resource := t.resourceOf(req, host)
+	resource := t.resourceOf(req)
 	type line struct{ name, value string }
 	key := resource + maphash.Comparable(t.seed, caller.ID) + maphash.Comparable(t.seed, line{link.Method(req), req.URL.RawQuery})
 	for name, values := range req.Header {
@@ -55,15 +55,10 @@ func (t *coalescing) describe(req *http.Request, host uint64) request {
 	return request{req, t, caller, host, key, t.flights.writesTo(resource).Load()}
 }
 
-// hostOf returns a hash.
-func (c *Coalescer) hostOf(req *http.Request) uint64 {
-	return maphash.String(c.seed, canonical.Host(req.URL.Scheme, req.URL.Host))
-}
-
 // resourceOf hashes the host and the path. The query is left out, as a write often
 // changes what its path gives for any query.
-func (c *Coalescer) resourceOf(req *http.Request, host uint64) uint64 {
-	return host + maphash.String(c.seed, path.Clean(cmp.Or(req.URL.Path, "/")))
+func (c *Coalescer) resourceOf(req *http.Request) uint64 {
+	return maphash.String(c.seed, canonical.Host(req.URL.Scheme, req.URL.Host)) + maphash.String(c.seed, path.Clean(cmp.Or(req.URL.Path, "/")))
 }
 
 // matches reports whether the answer to r would do for other.

@@ -25,20 +25,18 @@ type outlook struct {
 	scouts   [256]patrol
 }
 
-// A patrol holds the keys of requests that are out alone. 0 is a free place.
-type patrol [8]atomic.Uint64
-
-func (o *outlook) learn(host, key uint64, shareable bool) {
-	slot, unshared := slotOf(o.solitary[:], key), slotOf(o.unshared[:], host)
-	if shareable {
+func (o *outlook) learn(host, key uint64, found finding) {
+	switch slot, unshared := slotOf(o.solitary[:], key), slotOf(o.unshared[:], host); found {
+	case shareable:
 		slot.key.CompareAndSwap(key, 0)
 		unshared.Store(0)
-		return
-	}
-	slot.key.Store(key)
-	slot.until.Store(time.Now().Add(solitaryFor).UnixNano())
-	if unshared.Load() < barrenAfter {
-		unshared.Add(1)
+	case unshareable:
+		slot.key.Store(key)
+		slot.until.Store(time.Now().Add(solitaryFor).UnixNano())
+		if unshared.Load() < barrenAfter {
+			unshared.Add(1)
+		}
+	case nothing:
 	}
 }
 
@@ -51,20 +49,47 @@ func (o *outlook) isBarren(host uint64) bool {
 	return slotOf(o.unshared[:], host).Load() >= barrenAfter
 }
 
-// startScouting returns the place to clear afterwards, or nil if key is out already or has no room.
-func (o *outlook) startScouting(key uint64) *atomic.Uint64 {
-	places := slotOf(o.scouts[:], key)
+// A patrol holds hashes of URLs on barren hosts. The lowest bit is set while a scout is out.
+// A hash that stays behind without it says that the scout found nothing to share.
+type patrol [8]atomic.Uint64
+
+const isOut = 1
+
+// A scout is a request that goes alone to a barren host.
+type scout struct {
+	place *atomic.Uint64
+	mark  uint64 // what it found or put there
+}
+
+// startScouting fails if another scout is the first for that URL and still out, or if there is
+// no room. So a crowd makes two fetches rather than one.
+func (o *outlook) startScouting(url uint64) (_ scout, ok bool) {
+	places := slotOf(o.scouts[:], url>>1)
 	for i := range places {
-		if places[i].Load() == key {
-			return nil
+		if mark := places[i].Load(); mark|isOut == url|isOut {
+			return scout{&places[i], mark}, mark&isOut == 0
 		}
 	}
-	for i := range places {
-		if places[i].CompareAndSwap(0, key) {
-			return &places[i]
-		} else if places[i].Load() == key {
+	for i := range uint64(len(places)) {
+		place := slotOf(places[:], url>>32+i)
+		if old := place.Load(); old&isOut == 0 && place.CompareAndSwap(old, url|isOut) {
+			return scout{place, url | isOut}, true
+		} else if place.Load() == url|isOut {
 			break
 		}
 	}
-	return nil
+	return scout{}, false
+}
+
+func (o *outlook) endScouting(s scout, host uint64, found finding) {
+	switch {
+	case found == shareable:
+		s.place.CompareAndSwap(s.mark, 0)
+		slotOf(o.unshared[:], host).Store(0)
+	case s.mark&isOut == 0: // it was not the first
+	case found == unshareable:
+		s.place.Store(s.mark &^ isOut)
+	default:
+		s.place.Store(0)
+	}
 }

@@ -10,18 +10,33 @@ import (
 	"tripkit.example/tripkit/transport"
 )
 
+// A finding is what an answer shows about the use of waiting for one like it.
+type finding uint8
+
+const (
+	nothing finding = iota // a failure says nothing of the next answer
+	shareable
+	unshareable
+)
+
 // judge reports whether resp may go to others who asked the same.
 func (t *coalescing) judge(ask request, resp *http.Response) bool {
-	return t.belongsTo(ask.caller, ask.Request, resp) && t.learn(ask.host, ask.key, resp)
+	if !t.belongsTo(ask.caller, ask.Request, resp) {
+		return false
+	}
+	found := t.appraise(resp)
+	t.outlook.learn(ask.host, ask.key, found)
+	return found == shareable
 }
 
-// learn remembers whether waiting for a response like this one is of any use.
-func (t *coalescing) learn(host, key uint64, resp *http.Response) (shareable bool) {
-	shareable = !isPersonal(resp) && (t.config.ShareAll || transport.ReportOf(resp).Stored || isReusable(resp))
-	if shareable || !rfc9111.IsOutage(resp.StatusCode) { // which says nothing of the next answer
-		t.outlook.learn(host, key, shareable)
+func (t *coalescing) appraise(resp *http.Response) finding {
+	switch {
+	case (t.config.ShareAll || transport.ReportOf(resp).Stored || isReusable(resp)) && !isPersonal(resp):
+		return shareable
+	case rfc9111.IsOutage(resp.StatusCode):
+		return nothing
 	}
-	return shareable
+	return unshareable
 }
 
 func isPersonal(resp *http.Response) bool {

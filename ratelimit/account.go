@@ -37,22 +37,20 @@ func (a *account) closedUntil(to route) time.Time {
 	return later(a.pausedUntil, a.quotas.spentUntil(to))
 }
 
-// send notes a request that goes out now, on a token that was due at the given time.
-func (a *account) send(to route, at, now time.Time) ticket {
-	if a.throttle != nil {
-		if a.unusedFor(memory, now) {
-			a.throttle = nil
-		} else {
-			a.throttle.take(at, now)
-		}
+// limited reports whether the server has ever asked anything of the account.
+func (a *account) limited() bool {
+	return a.throttle != nil || a.quotas != nil || !a.pausedUntil.IsZero()
+}
+
+// takeToken is for a request that goes out now, on a token that was due at the given time.
+func (a *account) takeToken(at, now time.Time) {
+	switch {
+	case a.throttle == nil:
+	case a.unusedFor(memory, now):
+		a.throttle = nil
+	default:
+		a.throttle.take(at, now)
 	}
-	a.meter.count(now, a.throttle.interval())
-	a.open++
-	t := ticket{account: a, era: a.era}
-	if t.resource = a.quotas.find(to); t.resource != nil {
-		t.reading = t.resource.send(now)
-	}
-	return t
 }
 
 func (a *account) unusedFor(length time.Duration, now time.Time) bool {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tripkit.example/tripkit/internal/identity"
+	"tripkit.example/tripkit/internal/keyed"
 	"tripkit.example/tripkit/internal/urlmatch"
 	"tripkit.example/tripkit/internal/waiting"
 )
@@ -21,13 +22,15 @@ type request struct {
 	id           identity.ID
 	proven       bool // an earlier response has shown what the base adds to id
 	route        route
-	maxWait      time.Duration
 	needsOutside bool // there is an overall rate or a fleet
+
+	ticket ticket        // once it is admitted
+	waited time.Duration // for that
 }
 
-func (t *roundTripper) describe(req *http.Request) request {
+func (r *request) describe(t *roundTripper, req *http.Request) {
 	config := &t.layer.config
-	r := request{http: req, ctx: req.Context(), client: t, maxWait: config.MaxWait}
+	r.http, r.ctx, r.client = req, req.Context(), t
 	r.id, r.proven = t.credentials.accountOf(req)
 	r.host, r.route.path = urlmatch.Host(req.URL.Scheme, req.URL.Host), req.URL.Path
 	r.key = r.host
@@ -40,50 +43,56 @@ func (t *roundTripper) describe(req *http.Request) request {
 	if config.Resource != nil {
 		r.route.resource = config.Resource(req)
 	}
-	if maxWait, ok := maxWaitOverride.From(r.ctx); ok {
-		r.maxWait = time.Duration(maxWait)
-	}
-	return r
 }
 
-// admit returns once r may be sent, with the time that it was queued.
-func (l *Layer) admit(r *request) (ticket, time.Duration, error) {
+func (r *request) maxWait() time.Duration {
+	if own, ok := maxWaitOverride.From(r.ctx); ok {
+		return time.Duration(own)
+	}
+	return r.client.layer.config.MaxWait
+}
+
+// admit returns once r may be sent.
+func (l *Layer) admit(r *request) (err error) {
 	if r.ctx.Err() != nil {
-		return ticket{}, 0, context.Cause(r.ctx)
+		return context.Cause(r.ctx)
 	}
 	now := time.Now()
 	g := l.lockGate(r, now)
 	a := g.account(r.id)
-	if !r.needsOutside && !g.queue.occupied() {
-		if t, ok := g.admit(a, r.route, now); ok {
-			g.mu.Unlock()
-			return t, 0, nil
-		}
+	if !r.needsOutside && !g.queue.occupied() && g.admit(r, a, now) {
+		g.mu.Unlock()
+		return nil
 	}
-	t, err := l.wait(g, a, *r, now)
-	return t, time.Since(now), err
+	r.ticket, err = l.wait(g, a, r, now)
+	r.waited = time.Since(now)
+	return err
 }
 
 // lockGate returns the gate of r, locked.
 func (l *Layer) lockGate(r *request, now time.Time) *gate {
 	shard := l.gates.Lock(r.key, now)
-	g := shard.Get(r.key)
-	if g == nil {
-		g = &gate{mu: &shard.Mutex, host: strings.Clone(r.host)} // so as not to keep the whole URL alive
-		if g.key = g.host; r.key != r.host {
-			g.key = strings.Clone(r.key)
-		}
-		g.setLimits(l.rules.Load().of(g.host), now)
-		shard.Add(g.key, g)
+	if g := shard.Get(r.key); g != nil {
+		return g
 	}
+	return l.addGate(shard, r, now)
+}
+
+func (l *Layer) addGate(shard *keyed.Shard[*gate], r *request, now time.Time) *gate {
+	g := &gate{mu: &shard.Mutex, host: strings.Clone(r.host)} // so as not to keep the whole URL alive
+	if g.key = g.host; r.key != r.host {
+		g.key = strings.Clone(r.key)
+	}
+	g.setLimits(l.rules.Load().of(g.host), now)
+	shard.Add(g.key, g)
 	return g
 }
 
 // wait queues r at g, which is locked, and unlocks it.
-func (l *Layer) wait(g *gate, a *account, r request, now time.Time) (ticket, error) {
+func (l *Layer) wait(g *gate, a *account, r *request, now time.Time) (ticket, error) {
 	defer g.mu.Unlock()
 	defer waiting.HoldClock(r.ctx)()
-	w := &waiter{request: r, changed: make(chan struct{}, 1)}
+	w := &waiter{request: *r, changed: make(chan struct{}, 1)}
 	defer g.leave(w)
 	for g.enqueue(w, a, now); w.place != nil; {
 		if r.ctx.Err() != nil {
@@ -163,22 +172,18 @@ func (l *Layer) passOverall(r request) error {
 	r.needsOutside = false
 	g := &l.overall
 	g.mu.Lock()
-	_, err := l.wait(g, &g.anonymous, r, time.Now())
+	_, err := l.wait(g, &g.anonymous, &r, time.Now())
 	return err
 }
 
-// admit lets a client whose base may add credentials find that out, rather than
-// be refused for a pause that may be another account's.
-func (t *roundTripper) admit(r *request) (ticket, time.Duration, error) {
-	admitted, waited, err := t.layer.admit(r)
-	if err == nil {
-		return admitted, waited, nil
-	}
-	if _, refused := errors.AsType[*WaitError](err); refused {
+// admitProvisionally follows a failure of admit. It lets a client whose base may add
+// credentials find that out, rather than be refused for a pause that may be another account's.
+func (t *roundTripper) admitProvisionally(r *request, failure error) error {
+	if _, refused := errors.AsType[*WaitError](failure); refused {
 		if id, unproven := t.credentials.provisional(r.http); unproven {
-			r.id = id
+			r.id, r.waited = id, 0
 			return t.layer.admit(r)
 		}
 	}
-	return admitted, waited, err
+	return failure
 }

@@ -71,18 +71,31 @@ func (g *gate) opensAt(a *account, to route) time.Time {
 	return later(g.pacer.nextToken(), a.opensAt(to))
 }
 
-// admit lets a request go, if nothing holds it back. It does not look at the queue.
-func (g *gate) admit(a *account, to route, now time.Time) (ticket, bool) {
-	opens := g.opensAt(a, to)
-	if g.full() || opens.After(now) {
-		return ticket{}, false
+// admit gives r a ticket, if nothing holds it back. It does not look at the queue.
+func (g *gate) admit(r *request, a *account, now time.Time) bool {
+	if g.full() || (g.pacer != nil || a.limited()) && !g.spend(r, a, now) {
+		return false
+	}
+	g.inFlight++
+	a.open++
+	a.meter.count(now, a.throttle.interval())
+	r.ticket.gate, r.ticket.account, r.ticket.era, r.ticket.slot = g, a, a.era, g.maxInFlight > 0
+	return true
+}
+
+// spend takes what r needs of every rate and quota, or else nothing.
+func (g *gate) spend(r *request, a *account, now time.Time) bool {
+	opens := g.opensAt(a, r.route)
+	if opens.After(now) {
+		return false
 	}
 	at := g.queue.backdate(opens, now)
 	g.pacer.take(at, now)
-	g.inFlight++
-	t := a.send(to, at, now)
-	t.gate, t.slot = g, g.maxInFlight > 0
-	return t, true
+	a.takeToken(at, now)
+	if r.ticket.resource = a.quotas.find(r.route); r.ticket.resource != nil {
+		r.ticket.reading = r.ticket.resource.send(now)
+	}
+	return true
 }
 
 // release ends a request's time in flight.

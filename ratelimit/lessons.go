@@ -25,16 +25,12 @@ type lesson struct {
 	hasQuota bool
 }
 
-// lessonOf runs without a lock, since it may call the user's code or read a body.
-func (t *roundTripper) lessonOf(r *request, resp *http.Response) lesson {
-	l := lesson{answered: true, id: t.credentials.confirm(r, resp.Request)}
-	l.quota, l.hasQuota = t.layer.quotaOf(resp)
-	if refusal, ok := pushback.RefusalOf(r.ctx, resp); ok {
-		l.refused, l.wait, l.explicit = true, refusal.Wait, refusal.RetryAfter
-	} else if resp.StatusCode >= http.StatusInternalServerError {
-		l.wait, l.explicit = pushback.RetryAfter(resp.Header)
-	} else {
-		l.accepted = true
+// readFrom runs without a lock, since it may call the user's code or read a body.
+func (l *lesson) readFrom(r *request, resp *http.Response) {
+	l.id = r.client.credentials.confirm(r, resp.Request)
+	l.quota, l.hasQuota = r.client.layer.quotaOf(resp)
+	if l.accepted = resp.StatusCode < http.StatusBadRequest; !l.accepted {
+		l.readFailure(r, resp)
 	}
 	if l.hasQuota {
 		l.quota.Resource = cmp.Or(r.route.resource, l.quota.Resource)
@@ -42,7 +38,17 @@ func (t *roundTripper) lessonOf(r *request, resp *http.Response) lesson {
 			l.quota.Reset = l.wait // Retry-After wins
 		}
 	}
-	return l
+	l.answered = true
+}
+
+func (l *lesson) readFailure(r *request, resp *http.Response) {
+	if refusal, ok := pushback.RefusalOf(r.ctx, resp); ok {
+		l.refused, l.wait, l.explicit = true, refusal.Wait, refusal.RetryAfter
+	} else if resp.StatusCode >= http.StatusInternalServerError {
+		l.wait, l.explicit = pushback.RetryAfter(resp.Header)
+	} else {
+		l.accepted = true
+	}
 }
 
 func (l *Layer) quotaOf(resp *http.Response) (Quota, bool) {

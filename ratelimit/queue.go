@@ -31,7 +31,6 @@ type waiter struct {
 	arrival uint64
 	changed chan struct{}
 
-	ticket  ticket
 	refusal *WaitError
 }
 
@@ -70,7 +69,7 @@ func (g *gate) tooLong(r *request, a *account, ahead int, now time.Time) *WaitEr
 	closed := a.closedUntil(r.route)
 	turn := later(later(closed, a.throttle.nextToken()), g.pacer.tokenFor(ahead, now))
 	missed := turn.After(now) && waiting.Misses(r.ctx, turn)
-	if !missed && closed.Sub(now) <= r.maxWait {
+	if !missed && closed.Sub(now) <= r.maxWait() {
 		return nil
 	}
 	return &WaitError{Host: r.host, RetryAt: turn, Wait: turn.Sub(now), Deadline: missed}
@@ -149,8 +148,7 @@ func (a *account) firstReady(now time.Time) (ready *waiter, again time.Time) {
 }
 
 func (g *gate) admitWaiter(w *waiter, now time.Time) {
-	var ok bool
-	if w.ticket, ok = g.admit(w.account, w.route, now); ok {
+	if g.admit(&w.request, w.account, now) {
 		g.queue.remove(w)
 		w.notify()
 	}

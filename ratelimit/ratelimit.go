@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"tripkit.example/tripkit/internal/identity"
 	"tripkit.example/tripkit/internal/keyed"
 	"tripkit.example/tripkit/internal/link"
 	"tripkit.example/tripkit/internal/reqbody"
@@ -78,49 +79,50 @@ type roundTripper struct {
 const shortestWait = 100 * time.Microsecond
 
 func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
-	r := t.describe(req)
-	ticket, waited, err := t.admit(&r)
+	var r request
+	r.describe(t, req)
+	err := t.layer.admit(&r)
 	if err != nil {
-		reqbody.Close(req)
-		t.reportRefusal(req, err)
-		return nil, err
+		if err = t.admitProvisionally(&r, err); err != nil {
+			reqbody.Close(req)
+			t.reportRefusal(req, err)
+			return nil, err
+		}
 	}
-	resp, err := t.sendAndLearn(&r, &ticket, waited)
-	if err == nil && waited >= shortestWait {
-		transport.Annotate(req, resp).Waited += waited
-	}
-	return resp, err
-}
-
-// sendAndLearn gives the ticket back on every path, a panic included.
-func (t *roundTripper) sendAndLearn(r *request, ticket *ticket, waited time.Duration) (*http.Response, error) {
 	var taught lesson
 	defer func() {
-		if !taught.answered {
-			ticket.settle(r, &taught)
+		if !taught.answered { // after an error or a panic
+			r.ticket.settle(&r, &taught)
 		}
 	}()
-	if waited >= shortestWait {
-		t.layer.config.Observer.Emit(r.http, transport.Event{Kind: transport.EventThrottled, Wait: waited})
+	if r.waited >= shortestWait {
+		t.layer.config.Observer.Emit(req, transport.Event{Kind: transport.EventThrottled, Wait: r.waited})
 	}
-	resp, err := t.Send(r.http)
+	resp, err := t.Send(req)
 	if err != nil {
 		return nil, err
 	}
-	taught = t.lessonOf(r, resp)
-	news := ticket.settle(r, &taught)
-	if ticket.slot {
-		respbody.AtEnd(r.ctx, resp, ticket.gate.releaseSlot)
+	taught.readFrom(&r, resp)
+	news := r.ticket.settle(&r, &taught)
+	if r.ticket.slot {
+		respbody.AtEnd(r.ctx, resp, r.ticket.gate.releaseSlot)
 	}
 	if news.length > 0 {
-		t.layer.config.Observer.Emit(r.http, transport.Event{
-			Kind: transport.EventPaused, Status: resp.StatusCode, Wait: news.length, Reason: news.reason,
-		})
-		if !news.partial {
-			t.layer.fleet.pause(r.http, ticket.gate, taught.id, news.length)
-		}
+		t.reportPause(&r, resp, taught.id, news)
+	}
+	if r.waited >= shortestWait {
+		transport.Annotate(req, resp).Waited += r.waited
 	}
 	return resp, nil
+}
+
+func (t *roundTripper) reportPause(r *request, resp *http.Response, of identity.ID, news pause) {
+	t.layer.config.Observer.Emit(r.http, transport.Event{
+		Kind: transport.EventPaused, Status: resp.StatusCode, Wait: news.length, Reason: news.reason,
+	})
+	if !news.partial {
+		t.layer.fleet.pause(r.http, r.ticket.gate, of, news.length)
+	}
 }
 
 func (t *roundTripper) reportRefusal(req *http.Request, err error) {

@@ -52,9 +52,12 @@ func (b budget) draw(u *url.URL, limit int) bool {
 
 // credit notes a success.
 func (b budget) credit(u *url.URL) {
-	if b.debts.Len() == 0 {
-		return
+	if b.debts.Len() > 0 {
+		b.repay(u)
 	}
+}
+
+func (b budget) repay(u *url.URL) {
 	host, now := urlmatch.Host(u.Scheme, u.Host), time.Now()
 	shard := b.debts.Lock(host, now)
 	defer shard.Unlock()

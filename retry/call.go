@@ -44,7 +44,7 @@ func (c *call) persist(resp *http.Response, err error) (*http.Response, error) {
 			c.emit(transport.EventRetryGaveUp, reasonBody, 0, resp, bodyErr)
 			return resp, err
 		}
-		nextResp, nextErr := c.attempt(again)
+		nextResp, nextErr := c.nextAttempt().RoundTrip(again)
 		if errors.Is(nextErr, transport.ErrRefused) {
 			c.attempts-- // it was never sent
 			c.emit(transport.EventRetryGaveUp, reasonRefused, 0, resp, nextErr)

@@ -3,6 +3,7 @@ package retry
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"tripkit.example/tripkit/internal/respbody"
 	"tripkit.example/tripkit/internal/waiting"
@@ -19,22 +20,26 @@ func (attemptTimeout) Timeout() bool        { return true }
 func (attemptTimeout) Temporary() bool      { return true }
 func (attemptTimeout) Is(target error) bool { return target == context.DeadlineExceeded }
 
-// attempt sends req once.
-func (c *call) attempt(req *http.Request) (*http.Response, error) {
-	c.attempts++
-	if c.config.AttemptTimeout == 0 {
-		return c.via.Send(req)
+// nextAttempt counts an attempt, and returns what makes it.
+func (c *call) nextAttempt() http.RoundTripper {
+	if c.attempts++; c.config.AttemptTimeout == 0 {
+		return c.via.Below()
 	}
-	return c.timedAttempt(req)
+	return &timed{c.via.Below(), c.config.AttemptTimeout}
 }
 
-// timedAttempt cancels rather than sets a deadline, because a deadline could
-// neither wait for the limiter nor spare the body.
-func (c *call) timedAttempt(req *http.Request) (*http.Response, error) {
+// timed cancels rather than sets a deadline, because a deadline could neither wait
+// for the limiter nor spare the body.
+type timed struct {
+	below http.RoundTripper
+	limit time.Duration
+}
+
+func (t *timed) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithCancelCause(req.Context())
-	ctx, clock := waiting.StartClock(ctx, c.config.AttemptTimeout, func() { cancel(ErrAttemptTimeout) })
+	ctx, clock := waiting.StartClock(ctx, t.limit, func() { cancel(ErrAttemptTimeout) })
 	defer clock.Stop() // in case of a panic below
-	resp, err := c.via.Send(req.WithContext(ctx))
+	resp, err := t.below.RoundTrip(req.WithContext(ctx))
 	if clock.Stop() && req.Context().Err() == nil {
 		if err == nil {
 			_ = resp.Body.Close() // it came too late, and is being cancelled

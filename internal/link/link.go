@@ -12,7 +12,8 @@ import (
 // down, and shows the layers above that this one adds no credentials.
 type Link struct {
 	identity.AddsNothing
-	next http.RoundTripper
+	next  http.RoundTripper
+	whole http.RoundTripper // next, behind a completer unless it is one of our layers
 }
 
 // To returns a Link to next. Nil is http.DefaultTransport.
@@ -20,16 +21,26 @@ func To(next http.RoundTripper) Link {
 	if next == nil {
 		next = http.DefaultTransport
 	}
-	return Link{next: next}
+	if _, ours := next.(identity.Transparent); ours {
+		return Link{next: next, whole: next}
+	}
+	return Link{next: next, whole: &completer{next}}
 }
 
 // Next returns the RoundTripper below.
 func (l Link) Next() http.RoundTripper { return l.next }
 
-// Send passes req down. It fills in what hand-written bases leave out, so the
-// response always has a Request, a Header and a Body.
-func (l Link) Send(req *http.Request) (*http.Response, error) {
-	resp, err := l.next.RoundTrip(req)
+// Send passes req down. The response always has a Request, a Header and a Body.
+func (l Link) Send(req *http.Request) (*http.Response, error) { return l.whole.RoundTrip(req) }
+
+// Below returns what Send calls.
+func (l Link) Below() http.RoundTripper { return l.whole }
+
+// A completer fills in what hand-written bases leave out.
+type completer struct{ base http.RoundTripper }
+
+func (c *completer) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := c.base.RoundTrip(req)
 	if err != nil {
 		return nil, err
 	}

@@ -60,45 +60,55 @@ func (d *Directives) parseLines(lines []string) {
 }
 
 func (d *Directives) parse(line string) {
-	for member := range members(line) {
-		name, argument, _ := strings.Cut(member, "=")
-		argument = strings.Trim(argument, `"`)
-		switch strings.ToLower(strings.TrimSpace(name)) {
-		case "max-age":
-			d.MaxAge.parse(argument)
-		case "s-maxage":
-			d.SMaxAge.parse(argument)
-		case "min-fresh":
-			d.MinFresh.parse(argument)
-		case "max-stale":
-			if argument == "" {
-				d.MaxStale = Seconds{forever, true}
-			}
-			d.MaxStale.parse(argument)
-		case "stale-while-revalidate":
-			d.StaleWhileRevalidate.parse(argument)
-		case "stale-if-error":
-			d.StaleIfError.parse(argument)
-		case "no-cache":
-			qualify(&d.NoCache, &d.noCacheFields, argument)
-		case "private":
-			qualify(&d.Private, &d.privateFields, argument)
-		case "no-store":
-			d.NoStore = true
-		case "public":
-			d.Public = true
-		case "must-revalidate":
-			d.MustRevalidate = true
-		case "proxy-revalidate":
-			d.ProxyRevalidate = true
-		case "must-understand":
-			d.MustUnderstand = true
-		case "immutable":
-			d.Immutable = true
-		case "only-if-cached":
-			d.OnlyIfCached = true
+	for line != "" {
+		var member string
+		if member, line = cutMember(line); !d.set(member, "") { // most are bare and in lower case
+			name, argument, _ := strings.Cut(member, "=")
+			d.set(strings.ToLower(strings.TrimSpace(name)), strings.Trim(argument, `"`))
 		}
 	}
+}
+
+// set reports whether it knows the directive.
+func (d *Directives) set(name, argument string) bool {
+	switch name {
+	case "max-age":
+		d.MaxAge.parse(argument)
+	case "s-maxage":
+		d.SMaxAge.parse(argument)
+	case "min-fresh":
+		d.MinFresh.parse(argument)
+	case "max-stale":
+		if argument == "" {
+			d.MaxStale = Seconds{forever, true}
+		}
+		d.MaxStale.parse(argument)
+	case "stale-while-revalidate":
+		d.StaleWhileRevalidate.parse(argument)
+	case "stale-if-error":
+		d.StaleIfError.parse(argument)
+	case "no-cache":
+		qualify(&d.NoCache, &d.noCacheFields, argument)
+	case "private":
+		qualify(&d.Private, &d.privateFields, argument)
+	case "no-store":
+		d.NoStore = true
+	case "public":
+		d.Public = true
+	case "must-revalidate":
+		d.MustRevalidate = true
+	case "proxy-revalidate":
+		d.ProxyRevalidate = true
+	case "must-understand":
+		d.MustUnderstand = true
+	case "immutable":
+		d.Immutable = true
+	case "only-if-cached":
+		d.OnlyIfCached = true
+	default:
+		return false
+	}
+	return true
 }
 
 func qualify(whole *bool, fields *string, argument string) {

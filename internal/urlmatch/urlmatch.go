@@ -40,14 +40,10 @@ func Param(patterns []string, pair string) bool {
 
 // Host returns host in lower case, without the default port of scheme.
 func Host(scheme, host string) string {
-	if strings.IndexByte(host, ':') >= 0 {
-		switch strings.ToLower(scheme) {
-		case "http":
-			host = strings.TrimSuffix(host, ":80")
-		case "https":
-			host = strings.TrimSuffix(host, ":443")
-		}
-		host = strings.TrimSuffix(host, ":")
+	if rest, cut := strings.CutSuffix(host, ":80"); cut && strings.EqualFold(scheme, "http") {
+		host = rest
+	} else if rest, cut := strings.CutSuffix(host, ":443"); cut && strings.EqualFold(scheme, "https") {
+		host = rest
 	}
-	return strings.ToLower(host)
+	return strings.ToLower(strings.TrimSuffix(host, ":"))
 }
