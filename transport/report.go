@@ -91,6 +91,9 @@ func (c *reportContext) Value(key any) any {
 }
 
 func reportIn(ctx context.Context) *reportContext {
-	held, _ := ctx.Value(reportKey{}).(*reportContext)
+	held, direct := ctx.(*reportContext)
+	if !direct {
+		held, _ = ctx.Value(reportKey{}).(*reportContext)
+	}
 	return held
 }

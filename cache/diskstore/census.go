@@ -20,7 +20,8 @@ const (
 
 // A census lists the resources of one shard, so that a run of misses costs one
 // listing rather than a failed open each. It is taken once the misses within trustFor
-// have cost as much as it will, and stands for the disk until that span ends.
+// have cost as much as it will, or at once if those of the span before did. It stands
+// for the disk until the span ends.
 type census struct {
 	mu      sync.Mutex
 	until   instant
@@ -34,7 +35,11 @@ func (c *census) excludes(resource cache.Digest, now instant) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	_, listed := c.present[resource]
-	return !listed && c.present != nil && now < c.until
+	if listed || c.present == nil || now >= c.until {
+		return false
+	}
+	c.misses++
+	return true
 }
 
 // include follows each change to the files of resource by this process.
@@ -52,11 +57,13 @@ func (c *census) include(resource cache.Digest, now instant) {
 func (c *census) countMiss(f folder, resource cache.Digest, now instant) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	price, due := leastMisses+c.size/namesPerMiss, false
 	if now >= c.until {
+		due = c.misses >= price && now < c.until+trustFor
 		c.until, c.misses, c.present = now+trustFor, 0, nil
 	}
-	if c.misses++; c.present == nil && c.misses == leastMisses+c.size/namesPerMiss {
-		c.take(f.shardOf(resource), 2*namesPerMiss*c.misses)
+	if c.misses++; c.present == nil && (due || c.misses == price) {
+		c.take(f.shardOf(resource), 2*namesPerMiss*price)
 	}
 }
 
