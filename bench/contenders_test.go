@@ -44,14 +44,16 @@ func ourDisk(config diskstore.Config) contender {
 	return ourCache(func(b *testing.B) cache.Store { return closing(b, testkit.Must(diskstore.Open(b.TempDir(), config))) })
 }
 
-func ourKit(onDisk bool) contender {
-	return contender{ours, func(b *testing.B, base http.RoundTripper) http.RoundTripper {
-		var config tripkit.Config
-		if onDisk {
-			config.CacheDir = b.TempDir()
-		}
-		return closing(b, testkit.Must(tripkit.New(config))).Wrap(base)
-	}}
+func newKit(b *testing.B, onDisk bool) *tripkit.Kit {
+	var config tripkit.Config
+	if onDisk {
+		config.CacheDir = b.TempDir()
+	}
+	return closing(b, testkit.Must(tripkit.New(config)))
+}
+
+func ourKit(b *testing.B, base http.RoundTripper) http.RoundTripper {
+	return newKit(b, true).Wrap(base)
 }
 
 func gregjonesOn(name string, open func(*testing.B) gregjones.Cache) contender {
@@ -145,7 +147,7 @@ var (
 	}
 	inSQLite = []contender{ourCache(func(b *testing.B) cache.Store { return openSQLite(b).Cache() })}
 
-	wholeStacks = []contender{ourKit(true), {"gregjones + retryablehttp + rate", func(b *testing.B, base http.RoundTripper) http.RoundTripper {
+	wholeStacks = []contender{{ours, ourKit}, {"gregjones + retryablehttp + rate", func(b *testing.B, base http.RoundTripper) http.RoundTripper {
 		return gregjonesDisk.wrap(b, retryable(b, limitedByHand(base)))
 	}}}
 	retriers = []contender{{ours, ownRetry}, {"retryablehttp", retryable}, {"failsafe-go", failsafe}, unwrapped(floor)}

@@ -29,26 +29,31 @@ func main() {
 }
 
 // passes returns the arguments of each go test. Whole rounds, unlike -count, spread a slow
-// spell of the machine over all contenders, but the large caches take too long to fill each time.
-func passes(rounds int, only string) [][]string {
-	const large = "AtScale"
-	repeated := fmt.Sprint("-count=", rounds)
-	if strings.HasPrefix(only, large) {
-		return [][]string{{"-bench=" + only, repeated}}
-	}
-	all := slices.Repeat([][]string{{"-bench=" + only, "-skip=" + large}}, max(rounds, 0))
-	if only == "." {
-		all = append(all, []string{"-bench=" + large, repeated})
+// spell of the machine over all contenders. But the large caches take too long to fill each
+// time, and the loopback work takes turns by itself, and needs longer to show a percent.
+func passes(rounds int, each time.Duration, only string) (all [][]string) {
+	apart := []struct {
+		name string
+		each time.Duration
+	}{{"Uncacheable", 15 * each}, {"AtScale", each}}
+	all = slices.Repeat([][]string{{"-bench=" + only, "-skip=Uncacheable|AtScale", "-benchtime=" + each.String()}}, max(rounds, 0))
+	for _, work := range apart {
+		pass := []string{fmt.Sprint("-count=", rounds), "-benchtime=" + work.each.String()}
+		if strings.HasPrefix(only, work.name) {
+			return [][]string{append(pass, "-bench="+only)}
+		} else if only == "." {
+			all = append(all, append(pass, "-bench="+work.name))
+		}
 	}
 	return all
 }
 
 func run(rounds int, each time.Duration, only, chart string) error {
 	var output bytes.Buffer
-	all := passes(rounds, only)
+	all := passes(rounds, each, only)
 	for i, selection := range all {
 		fmt.Fprintf(os.Stderr, "pass %d of %d\n", i+1, len(all))
-		test := exec.Command("go", "test", "tripkit.example/tripkit/bench", "-run=^$", "-benchmem", "-timeout=0", "-benchtime="+each.String())
+		test := exec.Command("go", "test", "tripkit.example/tripkit/bench", "-run=^$", "-benchmem", "-timeout=0")
 		test.Args = append(test.Args, selection...)
 		test.Stdout, test.Stderr = &output, os.Stderr
 		if err := test.Run(); err != nil {

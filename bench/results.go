@@ -18,6 +18,9 @@ const (
 	floor = "floor"
 )
 
+// A benchmark that times a bare client in turns with us gives its figures under this prefix.
+const barePrefix = "bare-"
+
 // A Row is one case of one piece of work.
 type Row struct {
 	Name   string
@@ -42,13 +45,8 @@ func parse(output io.Reader) (rows []*Row, err error) {
 		if i < 0 {
 			i, rows = len(rows), append(rows, &Row{Name: name, runs: map[string][]sample{}})
 		}
-		var s sample
-		s.seconds, _ = result.Value("sec/op")
-		s.allocations, _ = result.Value("allocs/op")
-		if steps, batched := result.Value("steps"); batched {
-			s.seconds, s.allocations = s.seconds/steps, s.allocations/steps
-		}
-		rows[i].runs[contender] = append(rows[i].runs[contender], s)
+		rows[i].add(contender, result, "")
+		rows[i].add("a bare client", result, barePrefix)
 		if target, ok := result.Value("target"); ok {
 			rows[i].Target = target
 		}
@@ -59,12 +57,17 @@ func parse(output io.Reader) (rows []*Row, err error) {
 	return rows, reader.Err()
 }
 
-func (r *Row) median(contender string) sample {
-	runs := slices.SortedFunc(slices.Values(r.runs[contender]), func(a, b sample) int { return cmp.Compare(a.seconds, b.seconds) })
-	if len(runs) == 0 {
-		return sample{}
+func (r *Row) add(contender string, result *benchfmt.Result, prefix string) {
+	seconds, timed := result.Value(prefix + "sec/op")
+	allocations, _ := result.Value(prefix + "allocs/op")
+	steps, _ := result.Value("steps")
+	if steps = max(steps, 1); timed {
+		r.runs[contender] = append(r.runs[contender], sample{seconds / steps, allocations / steps})
 	}
-	return runs[len(runs)/2]
+}
+
+func (r *Row) median(contender string) sample {
+	return middle(r.runs[contender], func(a, b sample) int { return cmp.Compare(a.seconds, b.seconds) })
 }
 
 func (r *Row) fastestPeer() (peer string) {
@@ -77,7 +80,22 @@ func (r *Row) fastestPeer() (peer string) {
 }
 
 // Ratio is how many times faster we are than the fastest peer, or 0 if there is none.
-func (r *Row) Ratio() float64 { return r.median(r.fastestPeer()).seconds / r.median(ours).seconds }
+// It is the median over the rounds, so that only runs that were close in time are compared.
+func (r *Row) Ratio() float64 {
+	own, peer := r.runs[ours], r.runs[r.fastestPeer()]
+	ratios := make([]float64, min(len(own), len(peer)))
+	for i := range ratios {
+		ratios[i] = peer[i].seconds / own[i].seconds
+	}
+	return middle(ratios, cmp.Compare)
+}
+
+func middle[T any](values []T, compare func(a, b T) int) (median T) {
+	if len(values) > 0 {
+		median = slices.SortedFunc(slices.Values(values), compare)[len(values)/2]
+	}
+	return median
+}
 
 // Short reports whether the row misses its target.
 func (r *Row) Short() bool { return r.Ratio() < r.Target }

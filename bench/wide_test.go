@@ -2,9 +2,6 @@ package main
 
 import (
 	"fmt"
-	"maps"
-	"net/http"
-	"net/http/httptest"
 	"strconv"
 	"strings"
 	"testing"
@@ -68,7 +65,7 @@ func BenchmarkKitHit(b *testing.B) {
 				c.fetchItem(n)
 			}
 			defer warm(c, o)()
-			c.crowd(64, func(c *caller, n int) { c.fetchItem(n % 100) })
+			c.crowdOf(64).time(b, func(c *caller, n int) { c.fetchItem(n % 100) })
 		})
 	})
 }
@@ -76,30 +73,7 @@ func BenchmarkKitHit(b *testing.B) {
 func BenchmarkKitStore(b *testing.B) {
 	b.Run("64 goroutines", func(b *testing.B) {
 		race(b, 2, wholeStacks, func(b *testing.B, who contender) {
-			newCaller(b, who.wrap(b, newOrigin(1<<10, fresh)), 1<<10).crowd(64, (*caller).fetchItem)
+			newCaller(b, who.wrap(b, newOrigin(1<<10, fresh)), 1<<10).crowdOf(64).time(b, (*caller).fetchItem)
 		})
 	})
-}
-
-// The peer is a bare client, so the ratio is the share of its throughput that we keep.
-func BenchmarkUncacheableOverLoopback(b *testing.B) {
-	o := newOrigin(1<<10, uncacheable)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		maps.Copy(w.Header(), o.header)
-		_, _ = w.Write(o.body)
-	}))
-	defer server.Close()
-	for _, store := range []string{"memory", "disk"} {
-		for _, goroutines := range []int{1, 64} {
-			b.Run(store+"/"+plural(goroutines, "goroutine"), func(b *testing.B) {
-				race(b, 0.9, []contender{ourKit(store == "disk"), unwrapped("a bare client")}, func(b *testing.B, who contender) {
-					base := &http.Transport{MaxIdleConnsPerHost: goroutines}
-					defer base.CloseIdleConnections()
-					c := newCaller(b, who.wrap(b, base), len(o.body))
-					c.req = testkit.Get(b.Context(), server.URL, "Accept: application/json", "User-Agent: bench/1.0")
-					c.crowd(goroutines, (*caller).fetchItem)
-				})
-			})
-		}
-	}
 }

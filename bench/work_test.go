@@ -113,22 +113,42 @@ func (c *caller) read(body io.Reader) {
 	}
 }
 
-// crowd times b.N steps, shared among copies of c in as many goroutines.
-func (c *caller) crowd(goroutines int, step func(c *caller, n int)) {
+// A crowd is copies of a caller, each for a goroutine.
+type crowd struct {
+	callers []*caller
+	steps   int // so far
+}
+
+func (c *caller) crowdOf(goroutines int) *crowd {
+	callers := make([]*caller, goroutines)
+	for i := range callers {
+		callers[i] = newCaller(c.b, c.stack, c.size)
+		callers[i].req = c.req.Clone(c.req.Context())
+	}
+	return &crowd{callers: callers}
+}
+
+// run shares out count more steps, each with a new number.
+func (c *crowd) run(count int, step func(c *caller, n int)) {
 	var next atomic.Int64
+	next.Store(int64(c.steps))
+	c.steps += count
 	var group sync.WaitGroup
-	c.b.ResetTimer()
-	for range goroutines {
-		own := newCaller(c.b, c.stack, c.size)
-		own.req = c.req.Clone(c.req.Context())
+	for _, own := range c.callers {
 		group.Go(func() {
-			for n := int(next.Add(1)); n <= c.b.N; n = int(next.Add(1)) {
+			for n := int(next.Add(1)); n <= c.steps; n = int(next.Add(1)) {
 				step(own, n)
 			}
 		})
 	}
 	group.Wait()
-	c.b.StopTimer()
+}
+
+// time runs the steps of a benchmark.
+func (c *crowd) time(b *testing.B, step func(c *caller, n int)) {
+	b.ResetTimer()
+	c.run(b.N, step)
+	b.StopTimer()
 }
 
 // A contender puts its layers on an origin.
