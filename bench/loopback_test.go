@@ -41,8 +41,8 @@ func BenchmarkUncacheableOverLoopback(b *testing.B) {
 	}
 }
 
-// turn is long enough to hold a garbage collection.
-const turn = 1024
+// turn is long enough to hold several garbage collections, and to make starting the goroutines negligible.
+const turn = 2048
 
 type rival struct {
 	crowd       *crowd

@@ -24,6 +24,8 @@ type exchange struct {
 	ttl    time.Duration
 	caller identity.Caller
 	key    Key
+	// unkeyed is set while key lacks its Resource, since nothing could be found under it.
+	unkeyed bool
 
 	writes     bool   // the request may change the resource
 	bypass     *cause // why the store is not consulted, if it is not
@@ -40,7 +42,8 @@ func (x *exchange) begin(t *roundTripper, req *http.Request) {
 	if mode, ok := modeOverride.From(req.Context()); ok {
 		x.mode = mode
 	}
-	if x.header, x.orders = survey(req.Header); x.orders != nil {
+	personal := x.survey(req.Header)
+	if x.orders != nil {
 		x.asked = rfc9111.RequestDirectives(x.orders)
 	}
 	if req.URL == nil {
@@ -49,32 +52,37 @@ func (x *exchange) begin(t *roundTripper, req *http.Request) {
 	}
 	readingPOST := x.isReadingPOST()
 	x.writes = !readingPOST && !link.IsSafe(x.method)
-	x.caller = t.callers.Identify(req)
-	x.key = Key{t.layer.resource(req.URL, req.Host), Digest(x.caller.ID)}
-	x.ttl = t.layer.ttls.of(req)
-	if x.bypass = x.whyBypass(readingPOST); x.bypass == nil && readingPOST {
+	x.caller = t.callers.IdentifyBy(personal, req)
+	x.key.Scope, x.ttl, x.bypass = Digest(x.caller.ID), t.layer.ttls.of(req), x.whyBypass(readingPOST)
+	if x.unkeyed = !x.writes && (x.bypass != nil || t.layer.storeIsUnused()); !x.unkeyed {
+		x.key.Resource = t.layer.resource(req.URL, req.Host)
+	}
+	if x.bypass == nil && readingPOST {
 		x.addBodyToKey()
 	}
 }
 
 // survey reads the names of a header once, which spares most requests a lookup for
-// each field that they do not have.
-func survey(given http.Header) (header, orders http.Header) {
+// each field that they do not have. It returns given, or nil if no field in it can tell users apart.
+func (x *exchange) survey(given http.Header) (personal http.Header) {
+	x.header = given
 	for name := range given {
 		switch name {
 		case "Accept", "Accept-Encoding", "Accept-Language", "User-Agent":
 		case "Cache-Control", "Pragma", "Range", "Upgrade":
-			orders = given
+			x.orders = given
 		default:
+			personal = given
 			if name != http.CanonicalHeaderKey(name) {
-				header = link.CanonicalHeader(given)
-				return header, header
+				x.header = link.CanonicalHeader(given)
+				x.orders = x.header
+				return personal
 			} else if strings.HasPrefix(name, "If-") {
-				orders = given
+				x.orders = given
 			}
 		}
 	}
-	return given, orders
+	return personal
 }
 
 func (x *exchange) isReadingPOST() bool {
@@ -108,7 +116,7 @@ func (x *exchange) whyBypass(readingPOST bool) *cause {
 
 // answerFromStore returns nil if the origin has to be asked.
 func (x *exchange) answerFromStore() *http.Response {
-	if x.bypass != nil {
+	if x.miss = causeAbsent; x.bypass != nil || x.unkeyed {
 		return nil
 	}
 	if x.lookup(); x.stored == nil {
@@ -145,7 +153,6 @@ func (x *exchange) answerFromStore() *http.Response {
 
 // lookup sets variants, stored and miss.
 func (x *exchange) lookup() {
-	x.miss = causeAbsent
 	ctx, layer := x.req.Context(), x.layer
 	err := layer.owed.settle(ctx, layer.store, x.key.Resource)
 	if err == nil {

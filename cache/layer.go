@@ -24,7 +24,8 @@ import (
 type Layer struct {
 	config    Config
 	store     Store
-	inheritor Inheritor // store, if it is one
+	inheritor Inheritor     // store, if it is one
+	usage     UsageReporter // the same
 	policy    rfc9111.Policy
 	ttls      ttls
 	writes    writeLog
@@ -43,10 +44,12 @@ func New(config Config) (*Layer, error) {
 	config.IgnoreParams = slices.Clone(config.IgnoreParams)
 	config.RefreshTimeout = cmp.Or(config.RefreshTimeout, time.Minute)
 	inheritor, _ := config.Store.(Inheritor)
+	usage, _ := config.Store.(UsageReporter)
 	return &Layer{
 		config:    config,
 		store:     config.Store,
 		inheritor: inheritor,
+		usage:     usage,
 		ttls:      newTTLs(&config),
 		policy: rfc9111.Policy{
 			Shared:       config.Shared,
@@ -55,6 +58,8 @@ func New(config Config) (*Layer, error) {
 		},
 	}, nil
 }
+
+func (l *Layer) storeIsUnused() bool { return l.usage != nil && l.inheritor == nil && l.usage.Unused() }
 
 // Wrap returns next behind the cache. Nil is [http.DefaultTransport].
 func (l *Layer) Wrap(next http.RoundTripper) http.RoundTripper {

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"tripkit.example/tripkit/internal/lru"
 )
@@ -24,6 +25,7 @@ type MemoryConfig struct {
 // It needs no closing.
 type MemoryStore struct {
 	maxBytes, maxBody int64
+	used              atomic.Bool
 
 	mu    sync.Mutex
 	table *lru.Table[[]*Entry] // the slices are replaced, never changed
@@ -55,6 +57,9 @@ func (s *MemoryStore) Lookup(_ context.Context, key Key) ([]*Entry, error) {
 	return variants, nil
 }
 
+// Unused implements [UsageReporter].
+func (s *MemoryStore) Unused() bool { return !s.used.Load() }
+
 // OpenBody implements [Store].
 func (s *MemoryStore) OpenBody(ctx context.Context, e *Entry, offset int64) (io.ReadCloser, error) {
 	variants, _ := s.Lookup(ctx, e.Key)
@@ -63,6 +68,7 @@ func (s *MemoryStore) OpenBody(ctx context.Context, e *Entry, offset int64) (io.
 
 // Create implements [Store].
 func (s *MemoryStore) Create(_ context.Context, e *Entry) (Writer, error) {
+	s.used.Store(true)
 	return BufferWriter(e, s.maxBody, func(e *Entry) error { return s.edit(e.Key, PutInline(e)) })
 }
 

@@ -25,6 +25,7 @@ type reply struct {
 // It is all that uncacheable traffic meets.
 func (x *exchange) fetchNew() (*http.Response, error) {
 	watch, sent := x.layer.writes.watch(), time.Now()
+	target, host := *x.req.URL, x.req.Host // some bases change them in place
 	resp, err := x.Send(x.req)
 	if err != nil {
 		return nil, err
@@ -32,6 +33,9 @@ func (x *exchange) fetchNew() (*http.Response, error) {
 	own := x.callers.Confirm(x.caller, x.req, resp)
 	unstored := x.policyFor(resp.StatusCode).WhyNeverStore(resp.StatusCode, resp.Header)
 	if unstored == "" || !own || resp.StatusCode == http.StatusNotModified {
+		if x.unkeyed {
+			x.key.Resource, x.unkeyed = x.layer.resource(&target, host), false
+		}
 		unstored = x.learnFrom(&reply{Response: resp, asked: x.header, sent: sent, received: time.Now(), own: own}, watch)
 	}
 	x.reportForwarded(resp, transport.CacheMiss, x.miss, unstored).Stored = unstored == ""

@@ -2,6 +2,7 @@ package cache_test
 
 import (
 	"errors"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -130,5 +131,20 @@ func TestUpkeep(t *testing.T) {
 		if err := s.layer.Delete(s.ctx, "site.test/?token=hush"); err == nil || strings.Contains(err.Error(), "hush") {
 			s.Errorf("got %v", err)
 		}
+	})
+}
+
+func TestTheFirstEntryIsKeptUnderTheURLThatWasAskedFor(t *testing.T) {
+	story(t, cache.Config{}, func(s *site) {
+		server := s.base
+		s.base = transport.RoundTripperFunc(func(req *http.Request) (*http.Response, error) {
+			req.URL.Path = "/mirror" + req.URL.Path // in place, as hand-written bases do
+			return server.RoundTrip(req)
+		})
+		s.use(cache.Config{})
+		s.answer(200, "page", fresh)
+		s.get("/a", miss, "page")
+		s.get("/a", hit, "page")
+		s.get("/mirror/a", miss, "page")
 	})
 }

@@ -42,6 +42,14 @@ type Store interface {
 	List(ctx context.Context) iter.Seq2[*Entry, error]
 }
 
+// A UsageReporter is a [Store] that spares a client whose traffic is all uncacheable
+// the cost of keys and lookups.
+type UsageReporter interface {
+	Store
+	// Unused is quick, and reports true only if every Lookup would find nothing.
+	Unused() bool
+}
+
 // A Writer takes the body of a new entry. Exactly one call of Commit or Abort ends it.
 type Writer interface {
 	io.Writer

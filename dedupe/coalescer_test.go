@@ -244,3 +244,27 @@ func TestAHostThatSharesNothingForLongKeepsNoCrowdWaiting(t *testing.T) {
 		testkit.Equal(t, "the time for one caller and then a crowd", time.Since(began), 2*alone)
 	})
 }
+
+func TestAScoutThatFailsLeavesTheNextCrowdItsTwoFetches(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var asked atomic.Int32
+		shareable, personal := numbering(`ETag: "1"`), numbering()
+		site := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			switch {
+			case r.URL.RawQuery != "":
+				personal(w, r)
+			case asked.Add(1) == 1:
+				w.WriteHeader(http.StatusServiceUnavailable)
+			default:
+				shareable(w, r)
+			}
+		})
+		stack := site.under(coalescerOf(dedupe.CoalescerConfig{}))
+		for i := range 3000 { // more URLs than it has room to remember
+			expect(t, stack, fmt.Sprint(page, "?", i), nil)
+		}
+		expect(t, stack, page, nil)
+		together(stack, gets(t, 50)...)
+		site.got(t, 3000+1+2)
+	})
+}

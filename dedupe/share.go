@@ -30,8 +30,9 @@ func (t *coalescing) judge(ask request, resp *http.Response) bool {
 }
 
 func (t *coalescing) appraise(resp *http.Response) finding {
-	switch {
-	case (t.config.ShareAll || transport.ReportOf(resp).Stored || isReusable(resp)) && !isPersonal(resp):
+	report := transport.ReportOf(resp) // a cache below may have read the header already
+	switch reusable := report.Stored || report.Reason != rfc9111.ReasonNoStore && isReusable(resp); {
+	case (reusable || t.config.ShareAll) && !isPersonal(resp):
 		return shareable
 	case rfc9111.IsOutage(resp.StatusCode):
 		return nothing

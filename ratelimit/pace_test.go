@@ -38,14 +38,15 @@ func TestRulesBurstsKeysAndTheOverallRate(t *testing.T) {
 		urls   []string
 		want   string
 	}{
-		"no rate":     {ratelimit.Config{}, times(3, "a.test/"), "[0s 0s 0s]"},
-		"a burst":     {ratelimit.Config{Rate: 1, Burst: 2}, times(3, "a.test/"), "[0s 0s 1s]"},
-		"a rule":      {ratelimit.Config{Rate: 1, Hosts: []ratelimit.Rule{{Pattern: "*.A.test", Rate: 2}}}, times(2, "x.a.test:81/"), "[0s 500ms]"},
-		"another's":   {ratelimit.Config{Rate: 1, Hosts: []ratelimit.Rule{{Pattern: "*.a.test", Rate: 2}}}, times(2, "xa.test/"), "[0s 1s]"},
-		"exempt":      {ratelimit.Config{Rate: 1, Hosts: []ratelimit.Rule{{Pattern: "a.test", Rate: rate.Inf}}}, times(2, "a.test/"), "[0s 0s]"},
-		"a key":       {ratelimit.Config{Rate: 1, Key: func(r *http.Request) string { return r.URL.Path }}, []string{"a.test/x", "a.test/y", "b.test/x"}, "[0s 0s 1s]"},
-		"overall":     {ratelimit.Config{OverallRate: 4}, []string{"a.test/", "b.test/", "c.test/"}, "[0s 250ms 500ms]"},
-		"both in one": {ratelimit.Config{Rate: 1, OverallRate: 4}, []string{"a.test/", "a.test/", "b.test/"}, "[0s 250ms 1s]"},
+		"no rate":      {ratelimit.Config{}, times(3, "a.test/"), "[0s 0s 0s]"},
+		"a burst":      {ratelimit.Config{Rate: 1, Burst: 2}, times(3, "a.test/"), "[0s 0s 1s]"},
+		"a long burst": {ratelimit.Config{Rate: 1, Burst: 5}, times(7, "a.test/"), "[0s 0s 0s 0s 0s 1s 2s]"},
+		"a rule":       {ratelimit.Config{Rate: 1, Hosts: []ratelimit.Rule{{Pattern: "*.A.test", Rate: 2}}}, times(2, "x.a.test:81/"), "[0s 500ms]"},
+		"another's":    {ratelimit.Config{Rate: 1, Hosts: []ratelimit.Rule{{Pattern: "*.a.test", Rate: 2}}}, times(2, "xa.test/"), "[0s 1s]"},
+		"exempt":       {ratelimit.Config{Rate: 1, Hosts: []ratelimit.Rule{{Pattern: "a.test", Rate: rate.Inf}}}, times(2, "a.test/"), "[0s 0s]"},
+		"a key":        {ratelimit.Config{Rate: 1, Key: func(r *http.Request) string { return r.URL.Path }}, []string{"a.test/x", "a.test/y", "b.test/x"}, "[0s 0s 1s]"},
+		"overall":      {ratelimit.Config{OverallRate: 4}, []string{"a.test/", "b.test/", "c.test/"}, "[0s 250ms 500ms]"},
+		"both in one":  {ratelimit.Config{Rate: 1, OverallRate: 4}, []string{"a.test/", "a.test/", "b.test/"}, "[0s 250ms 1s]"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			play(t, func(s *scene) {

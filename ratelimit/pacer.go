@@ -1,6 +1,7 @@
 package ratelimit
 
 import (
+	"math"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -25,6 +26,7 @@ type pacer struct {
 	last      time.Time // of the latest change to bucket
 	due       time.Time // of the next token
 	lateUntil time.Time
+	spare     int // whole tokens that bucket is known to hold
 }
 
 func newPacer(limit rate.Limit, burst int) *pacer {
@@ -55,7 +57,11 @@ func (p *pacer) take(at, now time.Time) {
 	}
 	p.last = later(p.last, at)
 	p.bucket.ReserveN(p.last, 1)
-	p.setRate(p.limit, p.last)
+	if p.spare--; p.spare > 0 && p.lateUntil.IsZero() { // reading the bucket costs as much as taking from it
+		p.due = p.last
+	} else {
+		p.setRate(p.limit, p.last)
+	}
 }
 
 // setRate changes the rate from the given time on.
@@ -67,7 +73,8 @@ func (p *pacer) setRate(limit rate.Limit, from time.Time) {
 	if limit != p.bucket.Limit() {
 		p.bucket.SetLimitAt(p.last, limit)
 	}
-	p.due = p.last.Add(timeFor(1-p.bucket.TokensAt(p.last), limit))
+	tokens := p.bucket.TokensAt(p.last)
+	p.due, p.spare = p.last.Add(timeFor(1-tokens, limit)), int(min(tokens, math.MaxInt32))
 }
 
 // tokenFor forecasts the token of a request that has others ahead of it.

@@ -63,13 +63,13 @@ func DefaultStatuses() []int {
 	return []int{408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524, 529}
 }
 
-var override transport.Override[Config]
+var override transport.Override[*Config]
 
 // WithConfig returns a context whose requests use the nonzero fields of config in
 // place of the Layer's. If config is invalid they fail, with an error that names the field.
 func WithConfig(ctx context.Context, config Config) context.Context {
 	earlier, _ := override.From(ctx)
-	return override.With(ctx, config.over(earlier))
+	return override.With(ctx, new(config.over(*cmp.Or(earlier, &Config{}))))
 }
 
 // WithIdempotent returns a context whose requests are safe to repeat whatever their method.

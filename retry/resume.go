@@ -44,9 +44,13 @@ type resumption struct {
 	err      error // set once resuming has failed
 }
 
-func (d *download) Read(p []byte) (int, error) {
+func (d *download) Read(p []byte) (n int, err error) {
 	for {
-		n, err := d.readPart(p)
+		if d.resumption == nil {
+			n, err = d.part.Read(p)
+		} else {
+			n, err = d.readResumed(p)
+		}
 		d.rest.next += int64(n)
 		if err == nil || err == io.EOF {
 			return n, err
@@ -57,11 +61,9 @@ func (d *download) Read(p []byte) (int, error) {
 	}
 }
 
-// readPart holds a resumed part to the range that it promised.
-func (d *download) readPart(p []byte) (int, error) {
+// readResumed holds a part to the range that it promised.
+func (d *download) readResumed(p []byte) (int, error) {
 	switch {
-	case d.resumption == nil:
-		return d.part.Read(p)
 	case d.err != nil:
 		return 0, d.err
 	case d.rest.next == d.rest.end:

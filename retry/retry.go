@@ -40,13 +40,10 @@ type roundTripper struct {
 }
 
 func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
-	config := t.layer.config
-	if own, ok := override.From(req.Context()); ok {
-		var err error
-		if config, err = own.resolve(*config); err != nil {
-			reqbody.Close(req)
-			return nil, err
-		}
+	config, err := t.configFor(req)
+	if err != nil {
+		reqbody.Close(req)
+		return nil, err
 	}
 	call := call{via: t, config: config, req: req}
 	resp, err := call.nextAttempt().RoundTrip(req)
@@ -60,4 +57,11 @@ func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	report.Attempts = call.attempts
 	report.Waited += call.waited
 	return resp, nil
+}
+
+func (t *roundTripper) configFor(req *http.Request) (*Config, error) {
+	if config, ok := override.From(req.Context()); ok {
+		return config.resolve(*t.layer.config)
+	}
+	return t.layer.config, nil
 }

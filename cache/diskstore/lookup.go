@@ -3,10 +3,27 @@ package diskstore
 import (
 	"context"
 	"errors"
+	"io/fs"
+	"os"
 	"slices"
 
 	"tripkit.example/tripkit/cache"
 )
+
+// Unused implements [cache.UsageReporter]. The first write of any process makes the folder.
+func (s *Store) Unused() bool {
+	if s.used.Load() {
+		return false
+	}
+	if now := s.tier.now(); now >= instant(s.unusedUntil.Load()) {
+		if _, err := os.Lstat(string(s.folder)); !errors.Is(err, fs.ErrNotExist) {
+			s.used.Store(true)
+			return false
+		}
+		s.unusedUntil.Store(int64(now + trustFor))
+	}
+	return true
+}
 
 // Lookup implements [cache.Store].
 func (s *Store) Lookup(_ context.Context, key cache.Key) ([]*cache.Entry, error) {

@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"tripkit.example/tripkit/cache"
 )
@@ -40,6 +41,9 @@ type Store struct {
 	stripes [256]stripe
 	shards  [len(hexDigits)]census
 	swept   sync.Once
+
+	used        atomic.Bool  // the folder was seen to exist
+	unusedUntil atomic.Int64 // an instant
 }
 
 // A stripe orders this process's work on the files of some resources.

@@ -126,6 +126,18 @@ func TestAnotherProcessesChangesShowWithinASecond(t *testing.T) {
 	})
 }
 
+func TestAnUnusedFolderShowsAnotherProcessesFirstEntry(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir, body := t.TempDir(), []byte("page")
+		site, idle := serveBody(t, body), open(t, dir, diskstore.Config{})
+		testkit.Equal(t, "Unused", idle.Unused(), true)
+		expect(t, cacheOn(open(t, dir, diskstore.Config{}), site), transport.CacheMiss, body)
+		expect(t, cacheOn(open(t, dir, diskstore.Config{}), site), transport.CacheHit, body)
+		time.Sleep(time.Second / 2)
+		expect(t, cacheOn(idle, site), transport.CacheHit, body)
+	})
+}
+
 func TestARunOfMissesHidesNoEntry(t *testing.T) {
 	for _, count := range []int{50, 2500} { // the larger shards take more than one try to list
 		synctest.Test(t, func(t *testing.T) {

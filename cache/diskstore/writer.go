@@ -14,6 +14,7 @@ func (s *Store) Create(_ context.Context, e *cache.Entry) (cache.Writer, error) 
 	if e.Size > s.maxBody {
 		return nil, cache.ErrTooLarge
 	}
+	s.used.Store(true)
 	s.swept.Do(s.folder.sweepOrphans)
 	h := head{variant: e.Variant, bodyID: e.BodyID, sole: true}
 	return &writer{s, e, h, h.seed(0), newSpool(s.folder, e.BodyID)}, nil

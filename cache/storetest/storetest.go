@@ -33,6 +33,7 @@ func TestStore(t *testing.T, open func(t *testing.T) cache.Store) {
 		{"Invalidate reaches every scope", invalidateReachesEveryScope},
 		{"List allows Delete", listAllowsDelete},
 		{"a slow reader gets one version", slowReaderGetsOneVersion},
+		{"a store with an entry is not Unused", storeWithAnEntryIsNotUnused},
 		{"readers and writers mix", readersAndWritersMix},
 	} {
 		t.Run(clause.name, func(t *testing.T) { clause.check(fixture{t, open(t)}) })
@@ -160,6 +161,14 @@ func nothingShowsBeforeCommit(f fixture) {
 	}
 	f.expect(old, []byte("old"))
 	testkit.Equal(f, "entries after Abort", f.count(Entry("b", "", "").Key), 0)
+}
+
+func storeWithAnEntryIsNotUnused(f fixture) {
+	if reporter, ok := f.store.(cache.UsageReporter); ok {
+		reporter.Unused() // it may remember the answer
+		f.put(Entry("a", "ann", ""), nil)
+		testkit.Equal(f, "Unused", reporter.Unused(), false)
+	}
 }
 
 func variantsAndScopesStayApart(f fixture) {

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -34,33 +35,38 @@ func Name(ctx context.Context) string {
 // leaves out cookies and other values that rotate within one account.
 // configured is the layer's name for credentials that are added below it.
 func Account(req *http.Request, configured string) ID {
-	return hash(req, configured, Name(req.Context()), secret.Credential)
+	return hash(req.Header, req.URL.User, configured, Name(req.Context()), secret.Credential)
 }
 
-// hash covers the configured name, and either the given name or the headers of
-// req up to the class most.
-func hash(req *http.Request, configured, name string, most secret.Class) ID {
-	var fieldSpace [8]string
-	fields := fieldSpace[:0]
+// hash covers the configured name, and either the given name or user and the fields
+// up to the class most.
+func hash(header http.Header, user *url.Userinfo, configured, name string, most secret.Class) ID {
+	var space [8]string
+	fields := space[:0]
+	if name != "" {
+		header, user = nil, nil
+	}
+	for field, values := range header {
+		if class := secret.ClassifyField(field); class != secret.Public && class <= most && len(values) > 0 {
+			fields = append(fields, field)
+		}
+	}
 	var userinfo string
-	if name == "" {
-		for field, values := range req.Header {
-			if class := secret.ClassifyField(field); class != secret.Public && class <= most && len(values) > 0 {
-				fields = append(fields, field)
-			}
-		}
-		if req.URL.User != nil {
-			userinfo = req.URL.User.String()
-		}
+	if user != nil {
+		userinfo = user.String()
 	}
 	if len(fields) == 0 && configured == "" && name == "" && userinfo == "" {
 		return ID{}
 	}
+	return digest(header, fields, userinfo, configured, name)
+}
+
+func digest(header http.Header, fields []string, userinfo, configured, name string) ID {
 	slices.Sort(fields)
-	var textSpace [512]byte
-	text := appendText(appendText(appendText(textSpace[:0], configured), name), userinfo)
+	var space [512]byte
+	text := appendText(appendText(appendText(space[:0], configured), name), userinfo)
 	for _, field := range fields {
-		for _, value := range req.Header[field] {
+		for _, value := range header[field] {
 			text = appendText(appendText(text, http.CanonicalHeaderKey(field)), strings.TrimSpace(value))
 		}
 	}

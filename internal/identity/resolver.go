@@ -4,6 +4,7 @@ import (
 	"maps"
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"tripkit.example/tripkit/internal/secret"
 )
@@ -19,7 +20,8 @@ const maxHosts = 1 << 17
 // whether that base adds credentials which the layer cannot see.
 type Resolver struct {
 	configured string
-	kind       func() baseKind
+	next       http.RoundTripper
+	judged     atomic.Uint32 // the baseKind of next
 
 	mu    sync.RWMutex
 	hosts map[string]Trust
@@ -49,14 +51,24 @@ type Caller struct {
 // NewResolver returns a Resolver for requests sent to next. configured is the
 // user's name for the credentials that next adds, or "".
 func NewResolver(next http.RoundTripper, configured string) *Resolver {
-	// Judged at first use, since people set up a Transport after wrapping it.
-	return &Resolver{configured: configured, kind: sync.OnceValue(func() baseKind { return kindOf(next) })}
+	return &Resolver{configured: configured, next: next}
+}
+
+// kind judges at first use, since people set up a Transport after wrapping it.
+func (r *Resolver) kind() baseKind {
+	if r.judged.Load() == uint32(unjudged) {
+		r.judged.Store(uint32(kindOf(r.next)))
+	}
+	return baseKind(r.judged.Load())
 }
 
 // Identify returns who req acts for.
-func (r *Resolver) Identify(req *http.Request) Caller {
+func (r *Resolver) Identify(req *http.Request) Caller { return r.IdentifyBy(req.Header, req) }
+
+// IdentifyBy is Identify with the header apart, which may be nil if all its fields are public.
+func (r *Resolver) IdentifyBy(header http.Header, req *http.Request) Caller {
 	name := Name(req.Context())
-	caller := Caller{ID: hash(req, r.configured, name, secret.Session), query: req.URL.RawQuery}
+	caller := Caller{ID: hash(header, req.URL.User, r.configured, name, secret.Session), query: req.URL.RawQuery}
 	switch {
 	case name != "" || r.configured != "" || r.kind() == plainBase:
 		caller.Trust, caller.certain = Trusted, true
@@ -94,7 +106,7 @@ func (r *Resolver) Confirm(caller Caller, req *http.Request, resp *http.Response
 }
 
 func (c Caller) differsFrom(sent *http.Request) bool {
-	if hash(sent, "", "", secret.Session) != c.ID {
+	if hash(sent.Header, sent.URL.User, "", "", secret.Session) != c.ID {
 		return true
 	}
 	return sent.URL.RawQuery != c.query &&
@@ -104,7 +116,8 @@ func (c Caller) differsFrom(sent *http.Request) bool {
 type baseKind uint8
 
 const (
-	opaqueBase baseKind = iota
+	unjudged baseKind = iota
+	opaqueBase
 	plainBase
 	certifiedBase
 )

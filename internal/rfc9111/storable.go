@@ -6,6 +6,9 @@ import (
 	"tripkit.example/tripkit/internal/link"
 )
 
+// ReasonNoStore is the reason against storing a response that forbids it.
+const ReasonNoStore = "no-store"
+
 // An Arrival is what decides about storing, beside the stored fields.
 type Arrival struct {
 	Authorized bool // the request had an Authorization field
@@ -28,7 +31,7 @@ func (p Policy) whyForbidden(r *Response) string {
 	case p.Shared && r.Private:
 		return "private response in a shared cache"
 	case p.TTL <= 0 && r.forbidsStoring():
-		return "no-store"
+		return ReasonNoStore
 	}
 	return ""
 }
