@@ -17,8 +17,8 @@ func BenchmarkDisk304(b *testing.B)     { bySize(b, [3]float64{3, 4, 10}, onDisk
 func BenchmarkKitHotHit(b *testing.B)   { bySize(b, [3]float64{2, 6, 3}, wholeStacks, hits, copyFloor) }
 
 func BenchmarkMemoryStore(b *testing.B) { bySize(b, twice, inMemory, overwrites, nil) }
-func BenchmarkRedisHit(b *testing.B)    { bySize(b, twice, inRedis, hits, nil) }
-func BenchmarkRedisStore(b *testing.B)  { bySize(b, twice, inRedis, overwrites, nil) }
+func BenchmarkRedisHit(b *testing.B)    { bySize(b, twice, inRedis, hits, redisFloor(false)) }
+func BenchmarkRedisStore(b *testing.B)  { bySize(b, twice, inRedis, overwrites, redisFloor(true)) }
 func BenchmarkSQLiteHit(b *testing.B)   { bySize(b, noPeer, inSQLite, hits, nil) }
 func BenchmarkSQLiteStore(b *testing.B) { bySize(b, noPeer, inSQLite, stores, nil) }
 
@@ -111,6 +111,21 @@ func writeFloor(b *testing.B, size int) {
 		_ = os.WriteFile(dir+"/spool", body, 0o600)
 		if err := os.Rename(dir+"/spool", dir+"/"+strconv.Itoa(n)); err != nil {
 			b.Fatal(err)
+		}
+	}
+}
+
+// redisFloor makes the round trip of a lookup, and that of a store if asked to.
+func redisFloor(stores bool) func(*testing.B, int) {
+	return func(b *testing.B, size int) {
+		client, body := redisClient(b), make([]byte, size)
+		set := func() { testkit.Must(client.Set(b.Context(), "body", body, 0).Result()) }
+		set()
+		for b.Loop() {
+			testkit.Must(client.Get(b.Context(), "body").Result())
+			if stores {
+				set()
+			}
 		}
 	}
 }
