@@ -52,7 +52,7 @@ func (x *exchange) begin(t *roundTripper, req *http.Request) {
 	}
 	readingPOST := x.isReadingPOST()
 	x.writes = !readingPOST && !link.IsSafe(x.method)
-	x.caller = t.callers.IdentifyBy(personal, req)
+	x.caller = t.callers.IdentifyBy(req, personal)
 	x.key.Scope, x.ttl, x.bypass = Digest(x.caller.ID), t.layer.ttls.of(req), x.whyBypass(readingPOST)
 	if x.unkeyed = !x.writes && (x.bypass != nil || t.layer.storeIsUnused()); !x.unkeyed {
 		x.key.Resource = t.layer.resource(req.URL, req.Host)

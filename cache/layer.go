@@ -59,7 +59,9 @@ func New(config Config) (*Layer, error) {
 	}, nil
 }
 
-func (l *Layer) storeIsUnused() bool { return l.usage != nil && l.inheritor == nil && l.usage.Unused() }
+func (l *Layer) storeIsUnused() bool {
+	return l.usage != nil && l.inheritor == nil && l.usage.Unused(l.store)
+}
 
 // Wrap returns next behind the cache. Nil is [http.DefaultTransport].
 func (l *Layer) Wrap(next http.RoundTripper) http.RoundTripper {

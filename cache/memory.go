@@ -58,7 +58,7 @@ func (s *MemoryStore) Lookup(_ context.Context, key Key) ([]*Entry, error) {
 }
 
 // Unused implements [UsageReporter].
-func (s *MemoryStore) Unused() bool { return !s.used.Load() }
+func (s *MemoryStore) Unused(store Store) bool { return store == s && !s.used.Load() }
 
 // OpenBody implements [Store].
 func (s *MemoryStore) OpenBody(ctx context.Context, e *Entry, offset int64) (io.ReadCloser, error) {

@@ -46,8 +46,9 @@ type Store interface {
 // the cost of keys and lookups.
 type UsageReporter interface {
 	Store
-	// Unused is quick, and reports true only if every Lookup would find nothing.
-	Unused() bool
+	// Unused is quick, and reports true only if no Lookup in store would find anything.
+	// store is the receiver, or else one that embeds it and may have entries of its own.
+	Unused(store Store) bool
 }
 
 // A Writer takes the body of a new entry. Exactly one call of Commit or Abort ends it.

@@ -11,8 +11,8 @@ import (
 )
 
 // Unused implements [cache.UsageReporter]. The first write of any process makes the folder.
-func (s *Store) Unused() bool {
-	if s.used.Load() {
+func (s *Store) Unused(store cache.Store) bool {
+	if store != s || s.used.Load() {
 		return false
 	}
 	if now := s.tier.now(); now >= instant(s.unusedUntil.Load()) {

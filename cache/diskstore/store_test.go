@@ -130,7 +130,7 @@ func TestAnUnusedFolderShowsAnotherProcessesFirstEntry(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir, body := t.TempDir(), []byte("page")
 		site, idle := serveBody(t, body), open(t, dir, diskstore.Config{})
-		testkit.Equal(t, "Unused", idle.Unused(), true)
+		testkit.Equal(t, "Unused", idle.Unused(idle), true)
 		expect(t, cacheOn(open(t, dir, diskstore.Config{}), site), transport.CacheMiss, body)
 		expect(t, cacheOn(open(t, dir, diskstore.Config{}), site), transport.CacheHit, body)
 		time.Sleep(time.Second / 2)

@@ -33,7 +33,7 @@ func TestStore(t *testing.T, open func(t *testing.T) cache.Store) {
 		{"Invalidate reaches every scope", invalidateReachesEveryScope},
 		{"List allows Delete", listAllowsDelete},
 		{"a slow reader gets one version", slowReaderGetsOneVersion},
-		{"a store with an entry is not Unused", storeWithAnEntryIsNotUnused},
+		{"Unused hides no entry", unusedHidesNoEntry},
 		{"readers and writers mix", readersAndWritersMix},
 	} {
 		t.Run(clause.name, func(t *testing.T) { clause.check(fixture{t, open(t)}) })
@@ -163,11 +163,12 @@ func nothingShowsBeforeCommit(f fixture) {
 	testkit.Equal(f, "entries after Abort", f.count(Entry("b", "", "").Key), 0)
 }
 
-func storeWithAnEntryIsNotUnused(f fixture) {
+func unusedHidesNoEntry(f fixture) {
 	if reporter, ok := f.store.(cache.UsageReporter); ok {
-		reporter.Unused() // it may remember the answer
+		testkit.Equal(f, "Unused, for a store that embeds it", reporter.Unused(struct{ cache.UsageReporter }{reporter}), false)
+		reporter.Unused(f.store) // it may remember the answer
 		f.put(Entry("a", "ann", ""), nil)
-		testkit.Equal(f, "Unused", reporter.Unused(), false)
+		testkit.Equal(f, "Unused", reporter.Unused(f.store), false)
 	}
 }
 

@@ -63,10 +63,10 @@ func (r *Resolver) kind() baseKind {
 }
 
 // Identify returns who req acts for.
-func (r *Resolver) Identify(req *http.Request) Caller { return r.IdentifyBy(req.Header, req) }
+func (r *Resolver) Identify(req *http.Request) Caller { return r.IdentifyBy(req, req.Header) }
 
 // IdentifyBy is Identify with the header apart, which may be nil if all its fields are public.
-func (r *Resolver) IdentifyBy(header http.Header, req *http.Request) Caller {
+func (r *Resolver) IdentifyBy(req *http.Request, header http.Header) Caller {
 	name := Name(req.Context())
 	caller := Caller{ID: hash(header, req.URL.User, r.configured, name, secret.Session), query: req.URL.RawQuery}
 	switch {
