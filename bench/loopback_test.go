@@ -1,15 +1,19 @@
 package main
 
 import (
+	"cmp"
 	"maps"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"tripkit.example/tripkit/internal/testkit"
+	"tripkit.example/tripkit/transport"
 )
 
 // The peer is a bare client, so the ratio is the share of its throughput that we keep.
@@ -20,6 +24,12 @@ func BenchmarkUncacheableOverLoopback(b *testing.B) {
 		_, _ = w.Write(o.body)
 	}))
 	defer server.Close()
+	getItem := func(c *caller, n int) { // as a program does, with a new request each time
+		c.req = testkit.Must(http.NewRequestWithContext(c.req.Context(), http.MethodGet, server.URL+"/v1/items/"+strconv.Itoa(n), nil))
+		c.req.Header.Set("Accept", "application/json")
+		c.req.Header.Set("User-Agent", "bench/1.0")
+		c.fetch()
+	}
 	for _, store := range []string{"memory", "disk", "memory in use", "disk in use"} {
 		for _, goroutines := range []int{1, 64} {
 			b.Run(store+"/"+plural(goroutines, "goroutine")+"/"+ours, func(b *testing.B) {
@@ -29,12 +39,12 @@ func BenchmarkUncacheableOverLoopback(b *testing.B) {
 				if strings.HasSuffix(store, "in use") {
 					fill(b, contender{ours, func(_ *testing.B, base http.RoundTripper) http.RoundTripper { return kit.Wrap(base) }}, 100)
 				}
-				through := func(stack http.RoundTripper) *rival {
-					c := newCaller(b, stack, len(o.body))
-					c.req = testkit.Get(b.Context(), server.URL, "Accept: application/json", "User-Agent: bench/1.0")
-					return &rival{crowd: c.crowdOf(goroutines)}
+				through := func(client *http.Client) func() sample {
+					c := newCaller(b, transport.RoundTripperFunc(client.Do), len(o.body)).crowdOf(goroutines)
+					return func() sample { return c.takeTurn(getItem) }
 				}
-				takeTurns(b, through(kit.Wrap(base)), through(base))
+				bare := &http.Client{Transport: base}
+				takeTurns(b, through(kit.Client(bare)), through(bare))
 				aimFor(b, 0.9)
 			})
 		}
@@ -44,38 +54,27 @@ func BenchmarkUncacheableOverLoopback(b *testing.B) {
 // turn is long enough to hold several garbage collections, and to make starting the goroutines negligible.
 const turn = 2048
 
-type rival struct {
-	crowd       *crowd
-	took        time.Duration
-	allocations uint64
-}
-
-func (r *rival) takeTurn() {
+func (c *crowd) takeTurn(step func(*caller, int)) sample {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	start := time.Now()
-	r.crowd.run(scaled(turn), (*caller).fetchItem)
-	r.took += time.Since(start)
+	start, steps := time.Now(), scaled(turn)
+	c.run(steps, step)
+	took := time.Since(start)
 	runtime.ReadMemStats(&after)
-	r.allocations += after.Mallocs - before.Mallocs
+	return sample{took.Seconds() / float64(steps), math.Round(float64(after.Mallocs-before.Mallocs) / float64(steps))}
 }
 
-func (r *rival) report(b *testing.B, prefix string) {
-	steps := float64(b.N * scaled(turn))
-	b.ReportMetric(float64(r.took)/steps, prefix+"ns/op")
-	b.ReportMetric(float64(r.allocations)/steps, prefix+"allocs/op")
-}
-
-// takeTurns alternates the two many times a second, since the machine's speed drifts
-// by more than they differ.
-func takeTurns(b *testing.B, we, they *rival) {
-	for _, r := range []*rival{we, they} {
-		r.crowd.run(scaled(turn), (*caller).fetchItem) // opens the connections
-	}
+// takeTurns alternates the two, since the machine's speed drifts by more than they differ.
+// It reports the pair of turns with the median ratio.
+func takeTurns(b *testing.B, we, they func() sample) {
+	var pairs [][2]sample
+	we() // opens the connections, which both use
 	for b.Loop() {
-		we.takeTurn()
-		they.takeTurn()
+		pairs = append(pairs, [2]sample{we(), they()})
 	}
-	we.report(b, "")
-	they.report(b, barePrefix)
+	median := middle(pairs, func(x, y [2]sample) int { return cmp.Compare(x[0].seconds/x[1].seconds, y[0].seconds/y[1].seconds) })
+	for i, prefix := range []string{"", barePrefix} {
+		b.ReportMetric(median[i].seconds*1e9, prefix+"ns/op")
+		b.ReportMetric(median[i].allocations, prefix+"allocs/op")
+	}
 }

@@ -35,7 +35,7 @@ func passes(rounds int, each time.Duration, only string) (all [][]string) {
 	apart := []struct {
 		name string
 		each time.Duration
-	}{{"Uncacheable", 15 * each}, {"AtScale", each}}
+	}{{"Uncacheable", 25 * each}, {"AtScale", each}}
 	all = slices.Repeat([][]string{{"-bench=" + only, "-skip=Uncacheable|AtScale", "-benchtime=" + each.String()}}, max(rounds, 0))
 	for _, work := range apart {
 		pass := []string{fmt.Sprint("-count=", rounds), "-benchtime=" + work.each.String()}

@@ -143,8 +143,9 @@ func (d *download) Close() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.closed = true
+	err := d.part.Close()
 	if d.resumption != nil {
-		defer d.cancel()
+		d.cancel()
 	}
-	return d.part.Close()
+	return err
 }

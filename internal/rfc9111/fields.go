@@ -124,6 +124,9 @@ func members(lines ...string) iter.Seq[string] {
 }
 
 func cutMember(list string) (member, rest string) {
+	if !strings.Contains(list, ",") {
+		return strings.TrimSpace(list), ""
+	}
 	quoted := false
 	for i := 0; i < len(list); i++ {
 		switch c := list[i]; {

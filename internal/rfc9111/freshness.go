@@ -97,7 +97,7 @@ func (p Policy) ServesOnError(r *Response, asked *Directives, now time.Time) boo
 // alwaysValidates also catches what was stored under a TTL, or by a private
 // cache on the same store.
 func (p Policy) alwaysValidates(r *Response) bool {
-	return p.Shared && r.Private || p.TTL <= 0 && (r.NoCache || r.forbidsStoring())
+	return p.Shared && r.Private || p.TTL <= 0 && (r.NoCache || r.forbidsStoring(r.Status))
 }
 
 // forbidsStale follows §4.2.4.

@@ -19,18 +19,18 @@ type Arrival struct {
 // WhyNeverStore is the part of WhyNotStore that needs only Cache-Control, so
 // that most of what is not stored is not copied either.
 func (p Policy) WhyNeverStore(status int, header http.Header) string {
-	r := Response{Status: status}
-	r.parseLines(header["Cache-Control"])
-	return p.whyForbidden(&r)
+	var d Directives
+	d.parseLines(header["Cache-Control"])
+	return p.whyForbidden(status, &d)
 }
 
-func (p Policy) whyForbidden(r *Response) string {
+func (p Policy) whyForbidden(status int, d *Directives) string {
 	switch {
-	case !storableStatus(r.Status):
+	case !storableStatus(status):
 		return "status is not cacheable"
-	case p.Shared && r.Private:
+	case p.Shared && d.Private:
 		return "private response in a shared cache"
-	case p.TTL <= 0 && r.forbidsStoring():
+	case p.TTL <= 0 && d.forbidsStoring(status):
 		return ReasonNoStore
 	}
 	return ""
@@ -38,7 +38,7 @@ func (p Policy) whyForbidden(r *Response) string {
 
 // WhyNotStore returns the reason against storing r, or "" (§3).
 func (p Policy) WhyNotStore(r *Response, arrival Arrival) string {
-	switch forbidden := p.whyForbidden(r); {
+	switch forbidden := p.whyForbidden(r.Status, &r.Directives); {
 	case forbidden != "":
 		return forbidden
 	case link.IsEventStream(r.Fields.Get("Content-Type")):
@@ -79,11 +79,11 @@ func (p Policy) Withhold(r *Response) {
 }
 
 // forbidsStoring follows §5.2.2.3 and §5.2.2.5.
-func (r *Response) forbidsStoring() bool {
-	if r.MustUnderstand {
-		return http.StatusText(r.Status) == ""
+func (d *Directives) forbidsStoring(status int) bool {
+	if d.MustUnderstand {
+		return http.StatusText(status) == ""
 	}
-	return r.NoStore
+	return d.NoStore
 }
 
 // storableStatus leaves out answers to a range or a precondition, which say
