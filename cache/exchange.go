@@ -24,7 +24,7 @@ type exchange struct {
 	ttl    time.Duration
 	caller identity.Caller
 	key    Key
-	// unkeyed is set while key lacks its Resource, since nothing could be found under it.
+	// unkeyed is set if begin left key without its Resource, since nothing could be found under it.
 	unkeyed bool
 
 	writes     bool   // the request may change the resource

@@ -34,7 +34,7 @@ func (x *exchange) fetchNew() (*http.Response, error) {
 	unstored := x.policyFor(resp.StatusCode).WhyNeverStore(resp.StatusCode, resp.Header)
 	if unstored == "" || !own || resp.StatusCode == http.StatusNotModified {
 		if x.unkeyed {
-			x.key.Resource, x.unkeyed = x.layer.resource(&target, host), false
+			x.key.Resource = x.layer.resource(&target, host)
 		}
 		unstored = x.learnFrom(&reply{Response: resp, asked: x.header, sent: sent, received: time.Now(), own: own}, watch)
 	}

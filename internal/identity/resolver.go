@@ -4,7 +4,6 @@ import (
 	"maps"
 	"net/http"
 	"sync"
-	"sync/atomic"
 
 	"tripkit.example/tripkit/internal/secret"
 )
@@ -20,8 +19,7 @@ const maxHosts = 1 << 17
 // whether that base adds credentials which the layer cannot see.
 type Resolver struct {
 	configured string
-	next       http.RoundTripper
-	judged     atomic.Uint32 // the baseKind of next
+	kind       func() baseKind
 
 	mu    sync.RWMutex
 	hosts map[string]Trust
@@ -51,15 +49,8 @@ type Caller struct {
 // NewResolver returns a Resolver for requests sent to next. configured is the
 // user's name for the credentials that next adds, or "".
 func NewResolver(next http.RoundTripper, configured string) *Resolver {
-	return &Resolver{configured: configured, next: next}
-}
-
-// kind judges at first use, since people set up a Transport after wrapping it.
-func (r *Resolver) kind() baseKind {
-	if r.judged.Load() == uint32(unjudged) {
-		r.judged.Store(uint32(kindOf(r.next)))
-	}
-	return baseKind(r.judged.Load())
+	// Judged at first use, since people set up a Transport after wrapping it.
+	return &Resolver{configured: configured, kind: sync.OnceValue(func() baseKind { return kindOf(next) })}
 }
 
 // Identify returns who req acts for.
@@ -116,8 +107,7 @@ func (c Caller) differsFrom(sent *http.Request) bool {
 type baseKind uint8
 
 const (
-	unjudged baseKind = iota
-	opaqueBase
+	opaqueBase baseKind = iota
 	plainBase
 	certifiedBase
 )

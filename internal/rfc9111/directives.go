@@ -60,9 +60,8 @@ func (d *Directives) parseLines(lines []string) {
 }
 
 func (d *Directives) parse(line string) {
-	for line != "" {
-		var member string
-		if member, line = cutMember(line); !d.set(member, "") { // most are bare and in lower case
+	for member := range members(line) {
+		if !d.set(member, "") { // most are bare and in lower case
 			name, argument, _ := strings.Cut(member, "=")
 			d.set(strings.ToLower(strings.TrimSpace(name)), strings.Trim(argument, `"`))
 		}
