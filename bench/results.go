@@ -80,7 +80,7 @@ func (r *Row) fastestPeer() (peer string) {
 }
 
 // Ratio is how many times faster we are than the fastest peer, or 0 if there is none.
-// It is the median over the rounds, so that only runs that were close in time are compared.
+// It is the median over the rounds, whose runs are close in time for all but the large caches.
 func (r *Row) Ratio() float64 {
 	own, peer := r.runs[ours], r.runs[r.fastestPeer()]
 	ratios := make([]float64, min(len(own), len(peer)))

@@ -42,7 +42,7 @@ type Store struct {
 	shards  [len(hexDigits)]census
 	swept   sync.Once
 
-	used        atomic.Bool  // the folder was seen to exist
+	used        atomic.Bool  // this process has written, or has seen the folder
 	unusedUntil atomic.Int64 // an instant
 }
 
