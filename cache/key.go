@@ -17,15 +17,16 @@ import (
 
 // resource hashes the URL that is dialled, and a Host field that differs from it.
 func (l *Layer) resource(u *url.URL, hostField string) Digest {
-	var space [512]byte
 	host := urlmatch.Host(u.Scheme, u.Host)
-	text := appendText(appendText(space[:0], strings.ToLower(u.Scheme)), host)
 	if hostField == u.Host {
 		hostField = ""
 	} else if hostField = urlmatch.Host(u.Scheme, hostField); hostField == host {
 		hostField = ""
 	}
-	text = appendText(appendText(text, hostField), cmp.Or(u.Opaque, u.EscapedPath(), "/"))
+	text := make([]byte, 0, 256)
+	for _, part := range [...]string{strings.ToLower(u.Scheme), host, hostField, cmp.Or(u.Opaque, u.EscapedPath(), "/")} {
+		text = appendText(text, part)
+	}
 	sum := sha256.Sum256(append(text, l.keyedQuery(u.RawQuery)...))
 	return Digest(sum[:])
 }

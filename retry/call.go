@@ -15,8 +15,7 @@ const maxHeld = 1 << 20
 
 // A call is one request on its way through its attempts.
 type call struct {
-	via      *roundTripper
-	config   *Config
+	*roundTripper
 	req      *http.Request
 	attempts int
 	waited   time.Duration // apart from what the last response reports itself
@@ -81,7 +80,7 @@ func (c *call) obstacle(v verdict, wait time.Duration, err error) string {
 		return reasonMaxWait
 	case waiting.Misses(c.req.Context(), time.Now().Add(wait)):
 		return reasonDeadline
-	case v.asked == 0 && !c.config.NoBudget && !c.via.layer.budget.draw(c.req.URL, c.config.Budget):
+	case v.asked == 0 && !c.config.NoBudget && !c.budget.draw(c.req.URL, c.config.Budget):
 		return reasonBudget
 	}
 	return ""
@@ -103,7 +102,7 @@ func (c *call) sitOut(wait time.Duration, resp *http.Response) error {
 func (c *call) conclude(resp *http.Response, err error) {
 	switch {
 	case err == nil && resp.StatusCode < http.StatusInternalServerError:
-		c.via.layer.budget.credit(c.req.URL)
+		c.budget.credit(c.req.URL)
 	case err != nil && c.req.Context().Err() == nil && !errors.Is(err, transport.ErrRefused):
 		c.emit(transport.EventRetryGaveUp, reasonLasting, 0, nil, err)
 	}

@@ -18,14 +18,13 @@ func (c *call) makeResumable(resp *http.Response) {
 		return
 	}
 	if rest, ok := remainderOf(resp); ok {
-		resp.Body = &download{via: c.via, config: c.config, req: c.req, rest: rest, part: resp.Body}
+		resp.Body = &download{via: c.roundTripper, req: c.req, rest: rest, part: resp.Body}
 	}
 }
 
 // A download is a body that asks for the rest of itself when it is cut.
 type download struct {
 	via         *roundTripper
-	config      *Config
 	req         *http.Request
 	rest        remainder
 	*resumption // nil until the first cut
@@ -110,7 +109,7 @@ func (d *download) fetchRest(cut error) error {
 	if d.rest.next > d.cutAt {
 		d.cutAt, d.attempts = d.rest.next, 1
 	}
-	call := call{via: d.via, config: d.config, req: d.rest.request(d.ctx, d.req), attempts: d.attempts}
+	call := call{roundTripper: d.via, req: d.rest.request(d.ctx, d.req), attempts: d.attempts}
 	resp, err := call.persist(nil, cut)
 	d.attempts = call.attempts
 	if err != nil {
@@ -126,7 +125,7 @@ func (d *download) fetchRest(cut error) error {
 		return cut
 	}
 	d.replacePart(resp.Body)
-	d.config.Observer.Emit(d.req, transport.Event{Kind: transport.EventResumed, Status: resp.StatusCode, Bytes: d.rest.next, Err: cut})
+	d.via.config.Observer.Emit(d.req, transport.Event{Kind: transport.EventResumed, Status: resp.StatusCode, Bytes: d.rest.next, Err: cut})
 	return nil
 }
 

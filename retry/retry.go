@@ -31,24 +31,28 @@ func New(config Config) (*Layer, error) {
 
 // Wrap returns next behind the layer. Nil is [http.DefaultTransport].
 func (l *Layer) Wrap(next http.RoundTripper) http.RoundTripper {
-	return &roundTripper{link.To(next), l}
+	return &roundTripper{link.To(next), l.config, l.budget}
 }
 
 type roundTripper struct {
 	link.Link
-	layer *Layer
+	config *Config
+	budget budget
 }
 
 func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
-	config, err := t.configFor(req)
-	if err != nil {
-		reqbody.Close(req)
-		return nil, err
+	if own, ok := override.From(req.Context()); ok {
+		config, err := own.resolve(*t.config)
+		if err != nil {
+			reqbody.Close(req)
+			return nil, err
+		}
+		t = &roundTripper{t.Link, config, t.budget}
 	}
-	call := call{via: t, config: config, req: req}
+	call := call{roundTripper: t, req: req}
 	resp, err := call.nextAttempt().RoundTrip(req)
-	if err == nil && config.takesAsIs(resp) {
-		t.layer.budget.credit(req.URL)
+	if err == nil && t.config.takesAsIs(resp) {
+		t.budget.credit(req.URL)
 	} else if resp, err = call.persist(resp, err); err != nil {
 		return nil, err
 	}
@@ -57,11 +61,4 @@ func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	report.Attempts = call.attempts
 	report.Waited += call.waited
 	return resp, nil
-}
-
-func (t *roundTripper) configFor(req *http.Request) (*Config, error) {
-	if config, ok := override.From(req.Context()); ok {
-		return config.resolve(*t.layer.config)
-	}
-	return t.layer.config, nil
 }

@@ -23,9 +23,9 @@ func (attemptTimeout) Is(target error) bool { return target == context.DeadlineE
 // nextAttempt counts an attempt, and returns what makes it.
 func (c *call) nextAttempt() http.RoundTripper {
 	if c.attempts++; c.config.AttemptTimeout == 0 {
-		return c.via.Below()
+		return c.Below()
 	}
-	return &timed{c.via.Below(), c.config.AttemptTimeout}
+	return &timed{c.Below(), c.config.AttemptTimeout}
 }
 
 // timed cancels rather than sets a deadline, because a deadline could neither wait
