@@ -44,13 +44,22 @@ func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 // AnswerNow implements link.Shortcut.
-func (t *roundTripper) AnswerNow(req *http.Request) *http.Response {
-	if req.Context().Err() != nil {
-		return nil
-	}
+func (t *roundTripper) AnswerNow(req *http.Request) (resp *http.Response, rest http.RoundTripper) {
 	var x exchange
 	x.begin(t, req)
-	return x.answerFromStore()
+	if resp = x.answerFromStore(); resp != nil || x.unkeyed || x.mode == Offline || x.asked.OnlyIfCached {
+		return resp, t
+	}
+	return nil, &missed{x}
+}
+
+// missed is an exchange that the store could not answer, and that has yet to ask the origin.
+type missed struct{ exchange }
+
+func (m *missed) RoundTrip(req *http.Request) (*http.Response, error) {
+	m.req = req
+	m.survey(req.Header) // the first request's header may be back with its caller
+	return m.askOrigin()
 }
 
 func (x *exchange) passThrough() (*http.Response, error) {

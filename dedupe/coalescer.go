@@ -104,23 +104,28 @@ func (t *coalescing) join(req *http.Request, host uint64, shortcut link.Shortcut
 	if !mayJoin(req) {
 		return t.Send(req)
 	}
+	below, ended := t.Below(), t.flights.ended.Load()
 	if shortcut != nil {
-		if resp := shortcut.AnswerNow(req); resp != nil {
+		var resp *http.Response
+		if resp, below = shortcut.AnswerNow(req); resp != nil {
 			return resp, nil
 		}
 	}
 	ask := t.describe(req, host)
 	if ask.caller.Trust == identity.Hidden || t.outlook.isSolitary(ask.key) {
-		return t.sendAlone(ask)
+		return t.sendAlone(ask, below)
 	}
 	f, body, leads := t.board(ask)
 	if leads {
-		return f.lead(req, body)
+		if t.flights.hadAnother(ask.key, ended) {
+			below = t.Below() // a cache may have the answer by now
+		}
+		return f.lead(req, body, below)
 	}
 	if resp, err := f.follow(req, body); resp != nil || err != nil {
 		return resp, err
 	}
-	return t.sendAlone(ask)
+	return t.sendAlone(ask, t.Below())
 }
 
 // sendWrite keeps the reads that begin before, during and after a write apart.
@@ -131,8 +136,8 @@ func (t *coalescing) sendWrite(req *http.Request) (*http.Response, error) {
 	return t.Send(req)
 }
 
-func (t *coalescing) sendAlone(ask request) (*http.Response, error) {
-	resp, err := t.Send(ask.Request)
+func (t *coalescing) sendAlone(ask request, below http.RoundTripper) (*http.Response, error) {
+	resp, err := below.RoundTrip(ask.Request)
 	if err == nil {
 		t.judge(ask, resp)
 	}

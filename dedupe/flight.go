@@ -61,11 +61,11 @@ func (f *flight) Interrupt(cause error) { f.ctx.cancel(cause) }
 // Deserted implements fanout.Owner.
 func (f *flight) Deserted() { f.ask.via.flights.remove(f) }
 
-func (f *flight) lead(req *http.Request, body *fanout.Reader) (*http.Response, error) {
+func (f *flight) lead(req *http.Request, body *fanout.Reader, below http.RoundTripper) (*http.Response, error) {
 	if req.Context().Done() == nil {
-		f.fetch() // this leader cannot leave early
+		f.fetch(below) // this leader cannot leave early
 	} else {
-		go f.fetch()
+		go f.fetch(below)
 	}
 	if err := f.await(req.Context(), body); err != nil {
 		return nil, err
@@ -107,7 +107,7 @@ func (f *flight) await(ctx context.Context, body *fanout.Reader) error {
 	return context.Cause(ctx)
 }
 
-func (f *flight) fetch() {
+func (f *flight) fetch(below http.RoundTripper) {
 	defer close(f.landed)
 	defer func() {
 		if f.panicked = recover(); f.resp == nil {
@@ -115,7 +115,7 @@ func (f *flight) fetch() {
 		}
 	}()
 	f.err = errExited
-	if f.resp, f.err = f.ask.via.Send(f.ask.Request); f.err == nil {
+	if f.resp, f.err = below.RoundTrip(f.ask.Request); f.err == nil {
 		f.land(f.resp)
 	}
 }

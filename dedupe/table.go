@@ -14,8 +14,11 @@ type flightTable struct {
 	// Indexed by hash, which bounds it. A collision only costs a chance to share.
 	writes [4096]atomic.Uint32
 
-	mu   sync.Mutex
-	open map[uint64][]*flight
+	ended atomic.Uint64 // counts the flights that have left the table
+
+	mu      sync.Mutex
+	open    map[uint64][]*flight
+	lastEnd [1024]uint64 // ended, after the last flight of each key. A collision costs a lookup.
 }
 
 // writesTo counts the starts and ends of writes to a resource.
@@ -41,6 +44,14 @@ func (c *Coalescer) board(ask request) (f *flight, body *fanout.Reader, leads bo
 	return f, f.stream.Join(ask.Context()), true
 }
 
+// hadAnother tells the leader of a flight whether another one for its key has been open
+// at any time since ended had the given value.
+func (t *flightTable) hadAnother(key, ended uint64) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return len(t.open[key]) > 1 || *slotOf(t.lastEnd[:], key) > ended
+}
+
 // land stops f from being joined after freshUntil, and reports whether its leader is
 // now sure to stay its only caller.
 func (t *flightTable) land(f *flight, freshUntil time.Time) (alone bool) {
@@ -61,6 +72,7 @@ func (t *flightTable) remove(f *flight) {
 
 func (t *flightTable) removeLocked(f *flight) {
 	key := f.ask.key
+	*slotOf(t.lastEnd[:], key) = t.ended.Add(1)
 	if rest := slices.DeleteFunc(t.open[key], func(other *flight) bool { return other == f }); len(rest) > 0 {
 		t.open[key] = rest
 	} else {

@@ -37,12 +37,8 @@ func (s *Store) Lookup(_ context.Context, key cache.Key) ([]*cache.Entry, error)
 	}
 	stripe := s.lock(key.Resource)
 	defer stripe.Unlock()
-	if stripe.absent == key && now < stripe.absentUntil {
-		return nil, nil
-	}
 	files, err := s.readVariants(key)
 	if len(files) == 0 && err == nil {
-		stripe.absent, stripe.absentUntil = key, now+trustFor
 		census.countMiss(s.folder, key.Resource, now)
 	}
 	return s.tier.replace(key, files, now), err

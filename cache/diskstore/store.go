@@ -38,20 +38,12 @@ type Store struct {
 	maxBody int64
 	tier    *tier
 	budget  *budget
-	stripes [256]stripe
+	stripes [256]sync.Mutex // each orders this process's work on the files of some resources
 	shards  [len(hexDigits)]census
 	swept   sync.Once
 
 	used        atomic.Bool  // this process has written, or has seen the folder
 	unusedUntil atomic.Int64 // an instant
-}
-
-// A stripe orders this process's work on the files of some resources.
-type stripe struct {
-	sync.Mutex
-	// The last key found empty. A miss is often looked up twice in a row.
-	absent      cache.Key
-	absentUntil instant
 }
 
 // Open returns the Store in dir, which it creates if need be. It keeps to the
@@ -95,7 +87,7 @@ func (s *Store) Close() error {
 	return nil
 }
 
-func (s *Store) lock(resource cache.Digest) *stripe {
+func (s *Store) lock(resource cache.Digest) *sync.Mutex {
 	stripe := &s.stripes[resource[1]]
 	stripe.Lock()
 	return stripe
@@ -107,7 +99,6 @@ func (s *Store) censusOf(resource cache.Digest) *census { return &s.shards[shard
 func (s *Store) change(key cache.Key, edit func() error) error {
 	stripe := s.lock(key.Resource)
 	defer stripe.Unlock()
-	stripe.absentUntil = 0
 	err := edit()
 	s.tier.expire(key)
 	s.censusOf(key.Resource).include(key.Resource, s.tier.now())

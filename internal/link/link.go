@@ -62,7 +62,8 @@ func (l Link) CloseIdleConnections() {
 // A Shortcut is a RoundTripper that can answer some requests from what it
 // already has. The coalescer asks first, so a hit costs no shared fetch.
 type Shortcut interface {
-	// AnswerNow returns what RoundTrip would, if that takes no request to the
-	// origin, and otherwise nil. req has no body.
-	AnswerNow(req *http.Request) *http.Response
+	// AnswerNow returns what RoundTrip would, if that takes no request to the origin.
+	// Otherwise rest takes req or a clone, once and at once, without looking again.
+	// req is a GET or HEAD with no body.
+	AnswerNow(req *http.Request) (resp *http.Response, rest http.RoundTripper)
 }
