@@ -45,12 +45,8 @@ func (x *exchange) renewsByHead(r *reply) bool {
 
 // keep begins to store r in place of the entries that it supersedes.
 func (x *exchange) keep(r *reply, watch watch, policy rfc9111.Policy) (unstored string) {
-	var response rfc9111.Response
-	if unstored = policy.WhyNeverStore(r.StatusCode, r.Header); unstored == "" {
-		response = describe(r.Response, r.sent, r.received)
-		unstored = policy.WhyNotStore(&response, x.arrival(r))
-	}
-	if unstored != "" {
+	response := describe(r.Response, r.sent, r.received)
+	if unstored = policy.WhyNotStore(&response, x.arrival(r)); unstored != "" {
 		if rfc9111.Supersedes(r.StatusCode) {
 			x.layer.remove(x.req, x.superseded())
 		}

@@ -21,8 +21,10 @@ type reply struct {
 	own            bool // it is known to belong to the caller's identity
 }
 
-// fetchNew is askOrigin for when there is no entry to validate, fall back on or replace.
-// It is all that uncacheable traffic meets.
+// isNew reports whether there is no entry to validate, fall back on or replace.
+func (x *exchange) isNew() bool { return len(x.variants) == 0 && x.layer.inheritor == nil }
+
+// fetchNew is askOrigin for a new request. It is all that uncacheable traffic meets.
 func (x *exchange) fetchNew() (*http.Response, error) {
 	watch, sent := x.layer.writes.watch(), time.Now()
 	target, host := *x.req.URL, x.req.Host // some bases change them in place

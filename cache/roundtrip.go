@@ -37,7 +37,7 @@ func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 		return x.write()
 	case x.bypass != nil:
 		return x.passThrough()
-	case len(x.variants) == 0 && x.layer.inheritor == nil:
+	case x.isNew():
 		return x.fetchNew()
 	}
 	return x.askOrigin()
@@ -59,6 +59,9 @@ type missed struct{ exchange }
 func (m *missed) RoundTrip(req *http.Request) (*http.Response, error) {
 	m.req = req
 	m.survey(req.Header) // the first request's header may be back with its caller
+	if m.isNew() {
+		return m.fetchNew()
+	}
 	return m.askOrigin()
 }
 

@@ -18,7 +18,14 @@ type varied struct {
 	names    []string // the others, less those that identity covers
 }
 
+// onlyEncoding is what most responses vary on. It has no spare capacity, so they can share it.
+var onlyEncoding = []string{"Accept-Encoding"}
+
 func (v *varied) parse(line string) {
+	if v.names == nil && line == onlyEncoding[0] {
+		v.names = onlyEncoding
+		return
+	}
 	for name := range members(line) {
 		switch name = http.CanonicalHeaderKey(name); {
 		case name == "*":
