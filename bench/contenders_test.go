@@ -78,6 +78,10 @@ func redisClient(b *testing.B) *redis.Client {
 	return closing(b, redis.NewClient(&redis.Options{Addr: startRedis(b), ContextTimeoutEnabled: true}))
 }
 
+func ourRedis(b *testing.B) cache.Store {
+	return testkit.Must(redisstore.NewCache(redisClient(b), redisstore.CacheConfig{}))
+}
+
 func startRedis(b *testing.B) string { return servertest.Redis(b, "--appendonly", "no").Addr() }
 
 func openSQLite(b *testing.B) *sqlitestore.DB {
@@ -120,9 +124,18 @@ func limitedByHand(base http.RoundTripper) http.RoundTripper {
 	})
 }
 
+func withRetryAndRate(name string, top contender) contender {
+	return contender{name + " + retryablehttp + rate", func(b *testing.B, base http.RoundTripper) http.RoundTripper {
+		return top.wrap(b, retryable(b, limitedByHand(base)))
+	}}
+}
+
 var (
-	gregjonesDisk = gregjonesOn("gregjones diskcache", func(b *testing.B) gregjones.Cache { return gregjonesdisk.New(b.TempDir()) })
-	gregjonesBare = gregjonesOn("gregjones without memory", func(b *testing.B) gregjones.Cache { return gregjonesdisk.NewWithDiskv(bareDiskv(b)) })
+	gregjonesDisk   = gregjonesOn("gregjones diskcache", func(b *testing.B) gregjones.Cache { return gregjonesdisk.New(b.TempDir()) })
+	gregjonesBare   = gregjonesOn("gregjones without memory", func(b *testing.B) gregjones.Cache { return gregjonesdisk.NewWithDiskv(bareDiskv(b)) })
+	sandrolainRedis = sandrolainOn("sandrolain", func(b *testing.B) sandrolain.Cache {
+		return testkit.Must(sandrolainredis.New(sandrolainredis.Config{Address: startRedis(b)}))
+	})
 
 	inMemory = []contender{
 		ourCache(func(*testing.B) cache.Store { return nil }),
@@ -137,20 +150,17 @@ var (
 		ourDisk(diskstore.Config{MemoryBytes: -1}), gregjonesBare,
 		sandrolainOn("sandrolain without memory", func(b *testing.B) sandrolain.Cache { return sandrolaindisk.NewWithDiskv(bareDiskv(b)) }),
 	}
-	inRedis = []contender{
-		ourCache(func(b *testing.B) cache.Store {
-			return testkit.Must(redisstore.NewCache(redisClient(b), redisstore.CacheConfig{}))
-		}),
-		sandrolainOn("sandrolain", func(b *testing.B) sandrolain.Cache {
-			return testkit.Must(sandrolainredis.New(sandrolainredis.Config{Address: startRedis(b)}))
-		}),
+	inRedis            = []contender{ourCache(ourRedis), sandrolainRedis}
+	wholeStacksOnRedis = []contender{
+		{ours, func(b *testing.B, base http.RoundTripper) http.RoundTripper {
+			return closing(b, testkit.Must(tripkit.New(tripkit.Config{Cache: cache.Config{Store: ourRedis(b)}}))).Wrap(base)
+		}},
+		withRetryAndRate("sandrolain", sandrolainRedis),
 	}
 	inSQLite = []contender{ourCache(func(b *testing.B) cache.Store { return openSQLite(b).Cache() })}
 
-	wholeStacks = []contender{{ours, ourKit}, {"gregjones + retryablehttp + rate", func(b *testing.B, base http.RoundTripper) http.RoundTripper {
-		return gregjonesDisk.wrap(b, retryable(b, limitedByHand(base)))
-	}}}
-	retriers = []contender{{ours, ownRetry}, {"retryablehttp", retryable}, {"failsafe-go", failsafe}, unwrapped(floor)}
+	wholeStacks = []contender{{ours, ourKit}, withRetryAndRate("gregjones", gregjonesDisk)}
+	retriers    = []contender{{ours, ownRetry}, {"retryablehttp", retryable}, {"failsafe-go", failsafe}, unwrapped(floor)}
 )
 
 func unwrapped(name string) contender {

@@ -71,6 +71,9 @@ func BenchmarkKitHit(b *testing.B) {
 }
 
 func BenchmarkKitStore(b *testing.B) {
+	small := func(b *testing.B, who contender) { stores(b, who, 1<<10) }
+	b.Run("1 goroutine", func(b *testing.B) { race(b, 2, wholeStacks, small) })
+	b.Run("Redis", func(b *testing.B) { race(b, 2, wholeStacksOnRedis, small) })
 	b.Run("64 goroutines", func(b *testing.B) {
 		race(b, 2, wholeStacks, func(b *testing.B, who contender) {
 			newCaller(b, who.wrap(b, newOrigin(1<<10, fresh)), 1<<10).crowdOf(64).time(b, (*caller).fetchItem)

@@ -31,11 +31,16 @@ type census struct {
 }
 
 // excludes reports whether resource is known to have no files.
-func (c *census) excludes(resource cache.Digest, now instant) bool {
+func (c *census) excludes(f folder, resource cache.Digest, now instant) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	_, listed := c.present[resource]
-	if listed || c.present == nil || now >= c.until {
+	if now >= c.until {
+		due := c.misses >= c.price() && now < c.until+trustFor
+		if c.until, c.misses, c.present = now+trustFor, 0, nil; due {
+			c.take(f.shardOf(resource))
+		}
+	}
+	if _, listed := c.present[resource]; listed || c.present == nil {
 		return false
 	}
 	c.misses++
@@ -54,21 +59,20 @@ func (c *census) include(resource cache.Digest, now instant) {
 }
 
 // countMiss follows a failed open in the shard of resource.
-func (c *census) countMiss(f folder, resource cache.Digest, now instant) {
+func (c *census) countMiss(f folder, resource cache.Digest) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	price, due := leastMisses+c.size/namesPerMiss, false
-	if now >= c.until {
-		due = c.misses >= price && now < c.until+trustFor
-		c.until, c.misses, c.present = now+trustFor, 0, nil
-	}
-	if c.misses++; c.present == nil && (due || c.misses == price) {
-		c.take(f.shardOf(resource), 2*namesPerMiss*price)
+	if c.misses++; c.present == nil && c.misses == c.price() {
+		c.take(f.shardOf(resource))
 	}
 }
 
-// take gives up on a shard that has limit names or more.
-func (c *census) take(shard string, limit int) {
+// price is what a listing is expected to cost, in failed opens.
+func (c *census) price() int { return leastMisses + c.size/namesPerMiss }
+
+// take gives up on a shard whose listing would cost twice the price.
+func (c *census) take(shard string) {
+	limit := 2 * namesPerMiss * c.price()
 	var names []string
 	dir, err := os.Open(shard)
 	if err == nil {

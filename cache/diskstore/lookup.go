@@ -29,7 +29,7 @@ func (s *Store) Unused(store cache.Store) bool {
 func (s *Store) Lookup(_ context.Context, key cache.Key) ([]*cache.Entry, error) {
 	now := s.tier.now()
 	census := s.censusOf(key.Resource)
-	if census.excludes(key.Resource, now) {
+	if census.excludes(s.folder, key.Resource, now) {
 		return nil, nil
 	}
 	if variants := s.tier.current(key, now); variants != nil {
@@ -39,7 +39,7 @@ func (s *Store) Lookup(_ context.Context, key cache.Key) ([]*cache.Entry, error)
 	defer stripe.Unlock()
 	files, err := s.readVariants(key)
 	if len(files) == 0 && err == nil {
-		census.countMiss(s.folder, key.Resource, now)
+		census.countMiss(s.folder, key.Resource)
 	}
 	return s.tier.replace(key, files, now), err
 }
