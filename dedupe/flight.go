@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tripkit.example/tripkit/internal/fanout"
+	"tripkit.example/tripkit/internal/stack"
 	"tripkit.example/tripkit/transport"
 )
 
@@ -65,7 +66,10 @@ func (f *flight) lead(req *http.Request, body *fanout.Reader, below http.RoundTr
 	if req.Context().Done() == nil {
 		f.fetch(below) // this leader cannot leave early
 	} else {
-		go f.fetch(below)
+		go func() {
+			stack.Grow()
+			f.fetch(below)
+		}()
 	}
 	if err := f.await(req.Context(), body); err != nil {
 		return nil, err
@@ -131,7 +135,7 @@ func (f *flight) land(resp *http.Response) {
 	if alone := f.ask.via.flights.land(f, freshUntil); mayShare && !alone {
 		f.shared = share(f.ask.Request, resp)
 	}
-	f.stream.Start(resp.Body, !freshUntil.IsZero())
+	f.stream.Start(resp.Body, resp.ContentLength, !freshUntil.IsZero())
 }
 
 // allowsLatecomers reports whether callers may join while the body streams. They did not

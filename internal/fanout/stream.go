@@ -9,6 +9,8 @@ import (
 	"io"
 	"slices"
 	"sync"
+
+	"tripkit.example/tripkit/internal/stack"
 )
 
 // Limits bound what one Stream keeps.
@@ -36,6 +38,7 @@ type Stream struct {
 
 	mu      sync.Mutex
 	source  io.ReadCloser
+	length  int64
 	readers []*Reader
 	sealed  bool // it takes no new readers
 	window  window
@@ -62,10 +65,11 @@ func (s *Stream) Join(ctx context.Context) *Reader {
 }
 
 // Start gives the Stream its source, to close when the last reader has left. No Reader
-// may be read before. Unless joinable is set, it takes no more readers.
-func (s *Stream) Start(source io.ReadCloser, joinable bool) {
+// may be read before. length is the declared one, or -1. Unless joinable is set, it
+// takes no more readers.
+func (s *Stream) Start(source io.ReadCloser, length int64, joinable bool) {
 	s.mu.Lock()
-	s.source, s.sealed = source, s.sealed || !joinable
+	s.source, s.length, s.sealed = source, length, s.sealed || !joinable
 	deserted := len(s.readers) == 0
 	s.mu.Unlock()
 	if deserted {
@@ -103,12 +107,14 @@ func (s *Stream) fill(room []byte) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.window.end += int64(n)
-		s.end, s.busy, s.sealed = err, false, s.sealed || err != nil
+		// With the last byte in, a lone reader needs no goroutine to find the end.
+		s.end, s.busy, s.sealed = err, false, s.sealed || err != nil || s.window.end == s.length
 		close(s.filled)
 		if len(s.readers) == 0 {
 			s.window.free()
 		}
 	}()
+	stack.Grow()
 	n, err = s.source.Read(room)
 }
 

@@ -10,6 +10,8 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"tripkit.example/tripkit/internal/stack"
 )
 
 // An Endpoint is one database, as its callers see it.
@@ -74,7 +76,7 @@ func leaveBehind[T any](ctx context.Context, call func(context.Context) (T, erro
 	}
 	done := make(chan result, 1)
 	go func() {
-		growStack(0)
+		stack.Grow()
 		value, err := call(ctx)
 		done <- result{value, err}
 	}()
@@ -85,15 +87,6 @@ func leaveBehind[T any](ctx context.Context, call func(context.Context) (T, erro
 		var zero T
 		return zero, ctx.Err()
 	}
-}
-
-// growStack takes the stack that a driver needs in one step, while there is little to
-// copy. Growing it deep in a call adds a twentieth to a round trip on loopback.
-//
-//go:noinline
-func growStack(i int) byte {
-	var frame [12 << 10]byte
-	return frame[i]
 }
 
 // Wrap returns err with the name of e before its message, or nil for nil.
