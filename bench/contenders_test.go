@@ -150,7 +150,11 @@ var (
 		ourDisk(diskstore.Config{MemoryBytes: -1}), gregjonesBare,
 		sandrolainOn("sandrolain without memory", func(b *testing.B) sandrolain.Cache { return sandrolaindisk.NewWithDiskv(bareDiskv(b)) }),
 	}
-	inRedis            = []contender{ourCache(ourRedis), sandrolainRedis}
+	inRedis             = []contender{ourCache(ourRedis), sandrolainRedis}
+	wholeStacksInMemory = []contender{
+		{ours, func(b *testing.B, base http.RoundTripper) http.RoundTripper { return newKit(b, false).Wrap(base) }},
+		withRetryAndRate("gregjones", inMemory[1]),
+	}
 	wholeStacksOnRedis = []contender{
 		{ours, func(b *testing.B, base http.RoundTripper) http.RoundTripper {
 			return closing(b, testkit.Must(tripkit.New(tripkit.Config{Cache: cache.Config{Store: ourRedis(b)}}))).Wrap(base)

@@ -12,6 +12,7 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -35,14 +36,12 @@ func passes(rounds int, each time.Duration, only string) (all [][]string) {
 	apart := []struct {
 		name string
 		each time.Duration
-	}{{"Uncacheable", 25 * each}, {"AtScale", each}}
+	}{{"UncacheableOverLoopback", 25 * each}, {"AtScale", each}}
 	all = slices.Repeat([][]string{{"-bench=" + only, "-skip=Uncacheable|AtScale", "-benchtime=" + each.String()}}, max(rounds, 0))
+	top, cases, _ := strings.Cut(only, "/")
 	for _, work := range apart {
-		pass := []string{fmt.Sprint("-count=", rounds), "-benchtime=" + work.each.String()}
-		if strings.HasPrefix(only, work.name) {
-			return [][]string{append(pass, "-bench="+only)}
-		} else if only == "." {
-			all = append(all, append(pass, "-bench="+work.name))
+		if chosen, _ := regexp.MatchString(top, "Benchmark"+work.name); chosen { // go test reports a bad pattern
+			all = append(all, []string{"-bench=" + strings.TrimSuffix(work.name+"/"+cases, "/"), fmt.Sprint("-count=", rounds), "-benchtime=" + work.each.String()})
 		}
 	}
 	return all

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"net/http"
 	"strconv"
 	"strings"
 	"testing"
@@ -79,4 +80,28 @@ func BenchmarkKitStore(b *testing.B) {
 			newCaller(b, who.wrap(b, newOrigin(1<<10, fresh)), 1<<10).crowdOf(64).time(b, (*caller).fetchItem)
 		})
 	})
+}
+
+// BenchmarkMemoryKit times the zero Config, where no disk hides the cost of the layers.
+func BenchmarkMemoryKit(b *testing.B) {
+	for _, work := range []struct {
+		name string
+		run  func(*testing.B, contender, int)
+	}{{"hit", hits}, {"store", stores}, {"304", revalidations}, {"no-store", passing(http.MethodGet)}, {"POST", passing(http.MethodPost)}} {
+		b.Run(work.name, func(b *testing.B) {
+			race(b, 2, wholeStacksInMemory, func(b *testing.B, who contender) { work.run(b, who, 1<<10) })
+		})
+	}
+}
+
+// passing sends requests whose answers cannot be stored.
+func passing(method string) func(*testing.B, contender, int) {
+	return func(b *testing.B, who contender, size int) {
+		o := newOrigin(size, uncacheable)
+		c, n := newCaller(b, who.wrap(b, o), size), 0
+		for c.req.Method = method; b.Loop(); n++ {
+			c.fetchItem(n)
+		}
+		testkit.Equal(b, "bodies sent by the origin", o.sent.Load(), int64(n))
+	}
 }
