@@ -84,3 +84,22 @@ func TestAFetchThatEndsDuringASlowLookupIsNotRepeated(t *testing.T) {
 		testkit.Equal(s, "requests at the origin", s.requests.Load(), 1)
 	})
 }
+
+func TestAReadAfterAWriteGetsNothingFromALookupBeforeIt(t *testing.T) {
+	playWatched(t, func(n int64, w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet {
+			time.Sleep(2 * time.Second)
+		}
+		answerByPath(n, w, r)
+	}, func(s *scene, store *watchedStore) {
+		store.after = func() error { time.Sleep(time.Second); return nil }
+		s.get("/no-cache")
+		var early sync.WaitGroup
+		early.Go(func() { s.get("/no-cache") })
+		time.Sleep(time.Second / 2)
+		testkit.Fetch(s, s.stack, testkit.Request(s.Context(), http.MethodPut, "http://site.test/no-cache", nil))
+		_, report := s.get("/no-cache")
+		early.Wait()
+		testkit.Equal(s, "the outcome", report.Cache, transport.CacheMiss)
+	})
+}

@@ -117,8 +117,8 @@ func (t *coalescing) join(req *http.Request, host uint64, shortcut link.Shortcut
 	}
 	f, body, leads := t.board(ask)
 	if leads {
-		if t.flights.hadAnother(ask.key, ended) {
-			below = t.Below() // a cache may have the answer by now
+		if t.flights.mayHaveChanged(ask.key, ended) {
+			below = t.Below() // looks again
 		}
 		return f.lead(req, body, below)
 	}
@@ -132,7 +132,7 @@ func (t *coalescing) join(req *http.Request, host uint64, shortcut link.Shortcut
 func (t *coalescing) sendWrite(req *http.Request) (*http.Response, error) {
 	writes := t.flights.writesTo(t.resourceOf(req))
 	writes.Add(1)
-	defer writes.Add(1)
+	defer t.flights.endWrite(writes)
 	return t.Send(req)
 }
 

@@ -14,11 +14,12 @@ type flightTable struct {
 	// Indexed by hash, which bounds it. A collision only costs a chance to share.
 	writes [4096]atomic.Uint32
 
-	ended atomic.Uint64 // counts the flights that have left the table
+	ended atomic.Uint64 // counts the flights and writes that are over
 
-	mu      sync.Mutex
-	open    map[uint64][]*flight
-	lastEnd [1024]uint64 // ended, after the last flight of each key. A collision costs a lookup.
+	mu        sync.Mutex
+	open      map[uint64][]*flight
+	lastEnd   [1024]uint64 // ended, after the last flight of each key. A collision costs a lookup.
+	lastWrite uint64       // ended, after the last write
 }
 
 // writesTo counts the starts and ends of writes to a resource.
@@ -44,12 +45,20 @@ func (c *Coalescer) board(ask request) (f *flight, body *fanout.Reader, leads bo
 	return f, f.stream.Join(ask.Context()), true
 }
 
-// hadAnother tells the leader of a flight whether another one for its key has been open
-// at any time since ended had the given value.
-func (t *flightTable) hadAnother(key, ended uint64) bool {
+// endWrite follows a write that writesTo counted the start of.
+func (t *flightTable) endWrite(writes *atomic.Uint32) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return len(t.open[key]) > 1 || *slotOf(t.lastEnd[:], key) > ended
+	t.lastWrite = t.ended.Add(1)
+	writes.Add(1)
+}
+
+// mayHaveChanged tells the leader of a flight whether a write, or another flight for its key,
+// may have changed what a cache holds since ended had the given value.
+func (t *flightTable) mayHaveChanged(key, ended uint64) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return len(t.open[key]) > 1 || max(*slotOf(t.lastEnd[:], key), t.lastWrite) > ended
 }
 
 // land stops f from being joined after freshUntil, and reports whether its leader is

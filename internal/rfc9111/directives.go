@@ -64,8 +64,10 @@ func (d *Directives) parse(line string) {
 		return
 	}
 	for member := range members(line) {
-		name, argument, _ := strings.Cut(member, "=")
-		d.set(strings.ToLower(strings.TrimSpace(name)), strings.Trim(argument, `"`))
+		if !d.set(member, "") { // and so are most members
+			name, argument, _ := strings.Cut(member, "=")
+			d.set(strings.ToLower(strings.TrimSpace(name)), strings.Trim(argument, `"`))
+		}
 	}
 }
 
