@@ -17,8 +17,9 @@ func fill(b *testing.B, who contender, count int) func(*testing.B) {
 	for n := range count {
 		c.fetchItem(n)
 	}
+	random := rand.New(rand.NewPCG(1, 2)) // one for all rounds, or each would ask for the same few URLs
 	return func(b *testing.B) {
-		c, random := newCaller(b, c.stack, c.size), rand.New(rand.NewPCG(1, 2))
+		c := newCaller(b, c.stack, c.size)
 		for b.Loop() {
 			c.fetchItem(random.IntN(count))
 		}
