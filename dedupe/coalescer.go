@@ -117,7 +117,7 @@ func (t *coalescing) join(req *http.Request, host uint64, shortcut link.Shortcut
 	}
 	f, body, leads := t.board(ask)
 	if leads {
-		if t.flights.mayHaveChanged(ask.key, ended) {
+		if shortcut != nil && t.flights.mayHaveChanged(ask.key, ended) {
 			below = t.Below() // looks again
 		}
 		return f.lead(req, body, below)

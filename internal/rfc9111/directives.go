@@ -60,11 +60,8 @@ func (d *Directives) parseLines(lines []string) {
 }
 
 func (d *Directives) parse(line string) {
-	if d.set(line, "") { // many lines are one bare directive in lower case
-		return
-	}
 	for member := range members(line) {
-		if !d.set(member, "") { // and so are most members
+		if !d.set(member, "") { // most are bare and in lower case
 			name, argument, _ := strings.Cut(member, "=")
 			d.set(strings.ToLower(strings.TrimSpace(name)), strings.Trim(argument, `"`))
 		}
