@@ -44,16 +44,22 @@ func ourDisk(config diskstore.Config) contender {
 	return ourCache(func(b *testing.B) cache.Store { return closing(b, testkit.Must(diskstore.Open(b.TempDir(), config))) })
 }
 
-func newKit(b *testing.B, onDisk bool) *tripkit.Kit {
-	var config tripkit.Config
-	if onDisk {
-		config.CacheDir = b.TempDir()
-	}
+// A kitOpener makes a Kit for one benchmark.
+type kitOpener func(*testing.B) *tripkit.Kit
+
+func newKit(b *testing.B, config tripkit.Config) *tripkit.Kit {
 	return closing(b, testkit.Must(tripkit.New(config)))
 }
 
-func ourKit(b *testing.B, base http.RoundTripper) http.RoundTripper {
-	return newKit(b, true).Wrap(base)
+func memoryKit(b *testing.B) *tripkit.Kit { return newKit(b, tripkit.Config{}) }
+func diskKit(b *testing.B) *tripkit.Kit   { return newKit(b, tripkit.Config{CacheDir: b.TempDir()}) }
+
+func redisKit(b *testing.B) *tripkit.Kit {
+	return newKit(b, tripkit.Config{Cache: cache.Config{Store: ourRedis(b)}})
+}
+
+func ourKit(open kitOpener) contender {
+	return contender{ours, func(b *testing.B, base http.RoundTripper) http.RoundTripper { return open(b).Wrap(base) }}
 }
 
 func gregjonesOn(name string, open func(*testing.B) gregjones.Cache) contender {
@@ -131,6 +137,7 @@ func withRetryAndRate(name string, top contender) contender {
 }
 
 var (
+	gregjonesMemory = gregjonesOn("gregjones", func(*testing.B) gregjones.Cache { return gregjones.NewMemoryCache() })
 	gregjonesDisk   = gregjonesOn("gregjones diskcache", func(b *testing.B) gregjones.Cache { return gregjonesdisk.New(b.TempDir()) })
 	gregjonesBare   = gregjonesOn("gregjones without memory", func(b *testing.B) gregjones.Cache { return gregjonesdisk.NewWithDiskv(bareDiskv(b)) })
 	sandrolainRedis = sandrolainOn("sandrolain", func(b *testing.B) sandrolain.Cache {
@@ -139,7 +146,7 @@ var (
 
 	inMemory = []contender{
 		ourCache(func(*testing.B) cache.Store { return nil }),
-		gregjonesOn("gregjones", func(*testing.B) gregjones.Cache { return gregjones.NewMemoryCache() }),
+		gregjonesMemory,
 		sandrolainOn("sandrolain", func(*testing.B) sandrolain.Cache { return sandrolain.NewMemoryCache() }),
 	}
 	onDisk = []contender{
@@ -150,21 +157,14 @@ var (
 		ourDisk(diskstore.Config{MemoryBytes: -1}), gregjonesBare,
 		sandrolainOn("sandrolain without memory", func(b *testing.B) sandrolain.Cache { return sandrolaindisk.NewWithDiskv(bareDiskv(b)) }),
 	}
-	inRedis             = []contender{ourCache(ourRedis), sandrolainRedis}
-	wholeStacksInMemory = []contender{
-		{ours, func(b *testing.B, base http.RoundTripper) http.RoundTripper { return newKit(b, false).Wrap(base) }},
-		withRetryAndRate("gregjones", inMemory[1]),
-	}
-	wholeStacksOnRedis = []contender{
-		{ours, func(b *testing.B, base http.RoundTripper) http.RoundTripper {
-			return closing(b, testkit.Must(tripkit.New(tripkit.Config{Cache: cache.Config{Store: ourRedis(b)}}))).Wrap(base)
-		}},
-		withRetryAndRate("sandrolain", sandrolainRedis),
-	}
+	inRedis  = []contender{ourCache(ourRedis), sandrolainRedis}
 	inSQLite = []contender{ourCache(func(b *testing.B) cache.Store { return openSQLite(b).Cache() })}
 
-	wholeStacks = []contender{{ours, ourKit}, withRetryAndRate("gregjones", gregjonesDisk)}
-	retriers    = []contender{{ours, ownRetry}, {"retryablehttp", retryable}, {"failsafe-go", failsafe}, unwrapped(floor)}
+	wholeStacks         = []contender{ourKit(diskKit), withRetryAndRate("gregjones", gregjonesDisk)}
+	wholeStacksInMemory = []contender{ourKit(memoryKit), withRetryAndRate("gregjones", gregjonesMemory)}
+	wholeStacksOnRedis  = []contender{ourKit(redisKit), withRetryAndRate("sandrolain", sandrolainRedis)}
+
+	retriers = []contender{{ours, ownRetry}, {"retryablehttp", retryable}, {"failsafe-go", failsafe}, unwrapped(floor)}
 )
 
 func unwrapped(name string) contender {

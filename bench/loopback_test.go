@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"tripkit.example/tripkit"
 	"tripkit.example/tripkit/internal/testkit"
 	"tripkit.example/tripkit/transport"
 )
@@ -35,9 +36,13 @@ func BenchmarkUncacheableOverLoopback(b *testing.B) {
 			b.Run(store+"/"+plural(goroutines, "goroutine")+"/"+ours, func(b *testing.B) {
 				base := &http.Transport{MaxIdleConnsPerHost: goroutines}
 				defer base.CloseIdleConnections()
-				kit := newKit(b, strings.HasPrefix(store, "disk"))
+				open := memoryKit
+				if strings.HasPrefix(store, "disk") {
+					open = diskKit
+				}
+				kit := open(b)
 				if strings.HasSuffix(store, "in use") {
-					fill(b, contender{ours, func(_ *testing.B, base http.RoundTripper) http.RoundTripper { return kit.Wrap(base) }}, 100)
+					fill(b, ourKit(func(*testing.B) *tripkit.Kit { return kit }), 100)
 				}
 				through := func(client *http.Client) func() sample {
 					c := newCaller(b, transport.RoundTripperFunc(client.Do), len(o.body)).crowdOf(goroutines)
