@@ -29,35 +29,23 @@ type Counters struct {
 
 // Counters returns the counts so far.
 func (k *Kit) Counters() Counters {
-	t := &k.tally
+	t, cached := &k.tally, k.cache.Counters()
 	return Counters{
-		Hits: t.hits.Load(), Revalidations: t.revalidations.Load(), Stale: t.stale.Load(), Misses: t.misses.Load(),
-		BytesSaved: t.bytesSaved.Load(),
+		Hits: cached.Hits, Revalidations: cached.Revalidations, Stale: cached.Stale, Misses: cached.Misses,
+		BytesSaved: cached.BytesSaved,
 		Retries:    t.retries.Load(), Pauses: t.pauses.Load(), Throttled: time.Duration(t.throttled.Load()),
 		Coalesced: t.coalesced.Load(), Duplicates: t.duplicates.Load(),
-		StoreErrors: t.storeErrors.Load(),
+		StoreErrors: cached.Errors + t.storeErrors.Load(),
 	}
 }
 
 type tally struct {
-	hits, revalidations, stale, misses, bytesSaved atomic.Int64
-	retries, pauses, throttled                     atomic.Int64
-	coalesced, duplicates, storeErrors             atomic.Int64
+	retries, pauses, throttled         atomic.Int64
+	coalesced, duplicates, storeErrors atomic.Int64
 }
 
 func (t *tally) observe(_ context.Context, e transport.Event) {
 	switch e.Kind {
-	case transport.EventCacheHit:
-		t.hits.Add(1)
-		t.bytesSaved.Add(e.Bytes)
-	case transport.EventCacheRevalidated:
-		t.revalidations.Add(1)
-		t.bytesSaved.Add(e.Bytes)
-	case transport.EventCacheStale:
-		t.stale.Add(1)
-		t.bytesSaved.Add(e.Bytes)
-	case transport.EventCacheMiss:
-		t.misses.Add(1)
 	case transport.EventRetry:
 		t.retries.Add(1)
 	case transport.EventPaused:
@@ -68,7 +56,7 @@ func (t *tally) observe(_ context.Context, e transport.Event) {
 		t.coalesced.Add(1)
 	case transport.EventSeen, transport.EventBusy:
 		t.duplicates.Add(1)
-	case transport.EventCacheError, transport.EventGuardError, transport.EventLimitError:
+	case transport.EventGuardError, transport.EventLimitError:
 		t.storeErrors.Add(1)
 	}
 }

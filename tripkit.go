@@ -82,11 +82,10 @@ func (c *Config) shareWithLayers(count transport.Observer) {
 	for _, own := range []*string{&c.Guard.Identity, &c.Coalesce.Identity, &c.Cache.Identity, &c.RateLimit.Identity} {
 		*own = cmp.Or(*own, c.Identity)
 	}
-	for _, own := range []*transport.Observer{
-		&c.Guard.Observer, &c.Coalesce.Observer, &c.Cache.Observer, &c.Retry.Observer, &c.RateLimit.Observer,
-	} {
+	for _, own := range []*transport.Observer{&c.Guard.Observer, &c.Coalesce.Observer, &c.Retry.Observer, &c.RateLimit.Observer} {
 		*own = transport.Observers(count, c.Observer, *own)
 	}
+	c.Cache.Observer = transport.Observers(c.Observer, c.Cache.Observer) // it keeps its own counts
 }
 
 func (k *Kit) openCache(config *Config) (err error) {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"tripkit.example/tripkit/internal/rfc9111"
-	"tripkit.example/tripkit/transport"
 )
 
 // An answer is a response made from an entry. One allocation holds it and the
@@ -24,16 +23,16 @@ type inlineBody struct{ bytes.Reader }
 func (*inlineBody) Close() error { return nil }
 
 // answerStored serves the stored entry without asking the origin.
-func (x *exchange) answerStored(outcome transport.CacheOutcome, reason string, now time.Time) *http.Response {
+func (x *exchange) answerStored(end outcome, reason string, now time.Time) *http.Response {
 	a := x.answer(x.stored, now, nil, 0)
 	if a == nil {
 		return nil
 	}
-	return x.deliver(a, outcome, reason)
+	return x.deliver(a, end, reason)
 }
 
-func (x *exchange) deliver(a *answer, outcome transport.CacheOutcome, reason string) *http.Response {
-	x.report(&a.Response, outcome, reason, a.saved).Stored = true
+func (x *exchange) deliver(a *answer, end outcome, reason string) *http.Response {
+	x.report(&a.Response, end, reason, a.saved).Stored = true
 	return &a.Response
 }
 

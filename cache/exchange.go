@@ -9,7 +9,6 @@ import (
 	"tripkit.example/tripkit/internal/link"
 	"tripkit.example/tripkit/internal/reqbody"
 	"tripkit.example/tripkit/internal/rfc9111"
-	"tripkit.example/tripkit/transport"
 )
 
 // An exchange is one request on its way through the cache.
@@ -128,7 +127,7 @@ func (x *exchange) answerFromStore() *http.Response {
 	switch {
 	case x.mode == Offline && use == rfc9111.Fresh:
 	case x.mode == Offline && (!policy.Shared || !x.stored.response.Private):
-		return x.answerStored(transport.CacheStale, "offline", now)
+		return x.answerStored(stale, "offline", now)
 	case x.mode == Refresh:
 		x.miss = causeRefreshMode
 		return nil
@@ -138,9 +137,9 @@ func (x *exchange) answerFromStore() *http.Response {
 	}
 	switch {
 	case use == rfc9111.Fresh:
-		return x.answerStored(transport.CacheHit, "", now)
+		return x.answerStored(hit, "", now)
 	case use == rfc9111.Stale:
-		return x.answerStored(transport.CacheStale, "max-stale", now)
+		return x.answerStored(stale, "max-stale", now)
 	case use == rfc9111.StaleAndRefresh && x.method != http.MethodPost:
 		return x.answerAndRefresh(now)
 	case x.asked.NoCache || x.asked.MaxAge.Set || x.asked.MinFresh.Set:

@@ -31,6 +31,7 @@ type Layer struct {
 	writes    writeLog
 	owed      owedInvalidations
 	refresher refresher
+	tally     tally
 }
 
 // New returns a cache. Its error names the field of config that is wrong.

@@ -9,7 +9,6 @@ import (
 	"tripkit.example/tripkit/internal/identity"
 	"tripkit.example/tripkit/internal/link"
 	"tripkit.example/tripkit/internal/rfc9111"
-	"tripkit.example/tripkit/transport"
 )
 
 // A reply is what came back from the origin.
@@ -40,7 +39,7 @@ func (x *exchange) fetchNew() (*http.Response, error) {
 		}
 		unstored = x.learnFrom(&reply{Response: resp, asked: x.header, sent: sent, received: time.Now(), own: own}, watch)
 	}
-	x.reportForwarded(resp, transport.CacheMiss, x.miss, unstored).Stored = unstored == ""
+	x.reportForwarded(resp, miss, x.miss, unstored).Stored = unstored == ""
 	return resp, nil
 }
 
@@ -62,7 +61,7 @@ func (x *exchange) askOrigin() (*http.Response, error) {
 		return nil, r.err
 	}
 	unstored := x.learnFrom(&r, watch)
-	x.reportForwarded(r.Response, transport.CacheMiss, x.miss, unstored).Stored = unstored == ""
+	x.reportForwarded(r.Response, miss, x.miss, unstored).Stored = unstored == ""
 	return r.Response, nil
 }
 
@@ -122,7 +121,7 @@ func (x *exchange) answerConfirmed(e *Entry, r *reply, watch watch) *http.Respon
 	} else {
 		kept = x.adopt(renewed, r, watch)
 	}
-	x.report(&a.Response, transport.CacheRevalidated, x.miss.reason, a.saved).Stored = kept
+	x.report(&a.Response, revalidated, x.miss.reason, a.saved).Stored = kept
 	return &a.Response
 }
 
@@ -141,7 +140,7 @@ func (x *exchange) answerDespiteFailure(r *reply) *http.Response {
 	}
 	_ = failure.Body.Close()
 	a.passOn(failure)
-	return x.deliver(a, transport.CacheStale, "stale-if-error")
+	return x.deliver(a, stale, "stale-if-error")
 }
 
 // passOn adds what belongs to the caller whose request went out.

@@ -13,7 +13,6 @@ import (
 
 	"tripkit.example/tripkit/internal/link"
 	"tripkit.example/tripkit/internal/rfc9111"
-	"tripkit.example/tripkit/transport"
 )
 
 // maxRefreshes bounds the work that nobody waits for. Past it, callers revalidate
@@ -39,7 +38,7 @@ func (x *exchange) answerAndRefresh(now time.Time) *http.Response {
 		x.miss = causeStale
 		return nil
 	}
-	return x.deliver(a, transport.CacheStale, "stale-while-revalidate")
+	return x.deliver(a, stale, "stale-while-revalidate")
 }
 
 // start reports whether a refresh of the stored entry is now under way.
@@ -62,7 +61,7 @@ func (r *refresher) start(x *exchange) bool {
 	r.group.Go(func() {
 		defer r.finish(id)
 		if err := detached.refresh(); err != nil && ctx.Err() != context.Canceled {
-			detached.layer.config.Observer.Emit(detached.req, transport.Event{Kind: transport.EventCacheError, Reason: "refresh", Err: err})
+			detached.layer.reportError(detached.req, "refresh", err)
 		}
 	})
 	return true

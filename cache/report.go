@@ -42,41 +42,33 @@ var (
 	causeInherited    = &cause{forwarded + "stale", "left by another cache"}
 )
 
-func eventOf(outcome transport.CacheOutcome) transport.Kind {
-	switch outcome {
-	case transport.CacheHit:
-		return transport.EventCacheHit
-	case transport.CacheRevalidated:
-		return transport.EventCacheRevalidated
-	case transport.CacheStale:
-		return transport.EventCacheStale
-	case transport.CacheMiss:
-		return transport.EventCacheMiss
-	default:
-		return transport.EventCacheBypass
-	}
-}
-
 // report tells the caller and the observer the outcome. saved counts the bytes
 // that did not have to be downloaded.
-func (x *exchange) report(resp *http.Response, outcome transport.CacheOutcome, reason string, saved int64) *transport.Report {
+func (x *exchange) report(resp *http.Response, end outcome, reason string, saved int64) *transport.Report {
 	report := transport.Annotate(x.req, resp)
-	report.Cache, report.Reason = outcome, reason
-	if observer := x.layer.config.Observer; observer != nil && !x.background {
-		observer.Emit(x.req, transport.Event{Kind: eventOf(outcome), Status: resp.StatusCode, Reason: reason, Bytes: saved})
+	report.Cache, report.Reason = outcomes[end].name, reason
+	if x.background {
+		return report
+	}
+	x.layer.tally.ended[end].Add(1)
+	if saved != 0 {
+		x.layer.tally.bytesSaved.Add(saved)
+	}
+	if observer := x.layer.config.Observer; observer != nil {
+		observer.Emit(x.req, transport.Event{Kind: outcomes[end].event, Status: resp.StatusCode, Reason: reason, Bytes: saved})
 	}
 	return report
 }
 
 // reportForwarded reports a response that came from below. unstored says why it
 // was not stored.
-func (x *exchange) reportForwarded(resp *http.Response, outcome transport.CacheOutcome, why *cause, unstored string) *transport.Report {
+func (x *exchange) reportForwarded(resp *http.Response, end outcome, why *cause, unstored string) *transport.Report {
 	reason, status := cmp.Or(unstored, why.reason), why.status
-	if unstored == "" && outcome == transport.CacheMiss {
+	if unstored == "" && end == miss {
 		status += "; stored"
 	}
 	resp.Header[cacheStatus] = append(resp.Header[cacheStatus], status)
-	report := x.report(resp, outcome, reason, 0)
+	report := x.report(resp, end, reason, 0)
 	if reason == identity.HiddenReason {
 		report.Warning = reason
 	}
@@ -110,6 +102,11 @@ func (l *Layer) storeFailed(req *http.Request, step string, err error) bool {
 	if err == nil || errors.Is(err, ErrGone) || errors.Is(err, ErrTooLarge) {
 		return false
 	}
-	l.config.Observer.Emit(req, transport.Event{Kind: transport.EventCacheError, Reason: step, Err: err})
+	l.reportError(req, step, err)
 	return true
+}
+
+func (l *Layer) reportError(req *http.Request, step string, err error) {
+	l.tally.errors.Add(1)
+	l.config.Observer.Emit(req, transport.Event{Kind: transport.EventCacheError, Reason: step, Err: err})
 }

@@ -6,7 +6,6 @@ import (
 	"tripkit.example/tripkit/internal/identity"
 	"tripkit.example/tripkit/internal/link"
 	"tripkit.example/tripkit/internal/reqbody"
-	"tripkit.example/tripkit/transport"
 )
 
 type roundTripper struct {
@@ -68,7 +67,7 @@ func (m *missed) RoundTrip(req *http.Request) (*http.Response, error) {
 func (x *exchange) passThrough() (*http.Response, error) {
 	resp, err := x.Send(x.req)
 	if err == nil {
-		x.reportForwarded(resp, transport.CacheBypass, x.bypass, "")
+		x.reportForwarded(resp, bypassed, x.bypass, "")
 	}
 	return resp, err
 }
@@ -81,6 +80,6 @@ func (x *exchange) gatewayTimeout() *http.Response {
 		Body:   http.NoBody,
 	}
 	setStatus(resp, http.StatusGatewayTimeout)
-	x.report(resp, transport.CacheMiss, "only-if-cached", 0)
+	x.report(resp, miss, "only-if-cached", 0)
 	return resp
 }

@@ -21,7 +21,7 @@ func (x *exchange) write() (*http.Response, error) {
 		return nil, r.err
 	}
 	if r.StatusCode >= http.StatusBadRequest {
-		x.reportForwarded(r.Response, transport.CacheBypass, causeMethod, "")
+		x.reportForwarded(r.Response, bypassed, causeMethod, "")
 		return r.Response, nil
 	}
 	x.invalidate(x.key.Resource)
@@ -33,7 +33,7 @@ func (x *exchange) write() (*http.Response, error) {
 		x.invalidate(location)
 	}
 	stored := hasContent && content == x.key.Resource && x.keepForGET(&r)
-	x.reportForwarded(r.Response, transport.CacheBypass, causeMethod, "").Stored = stored
+	x.reportForwarded(r.Response, bypassed, causeMethod, "").Stored = stored
 	return r.Response, nil
 }
 

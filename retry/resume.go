@@ -13,8 +13,7 @@ import (
 
 // makeResumable gives resp a body that survives a cut, where that may be safe.
 func (c *call) makeResumable(resp *http.Response) {
-	if c.config.NoResume || c.config.MaxAttempts == 1 || resp.Body == http.NoBody ||
-		link.Method(c.req) != http.MethodGet || reqbody.Present(c.req) {
+	if !c.resumes || resp.Body == http.NoBody || link.Method(c.req) != http.MethodGet || reqbody.Present(c.req) {
 		return
 	}
 	if rest, ok := remainderOf(resp); ok {

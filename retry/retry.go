@@ -8,6 +8,7 @@ package retry
 
 import (
 	"net/http"
+	"slices"
 
 	"tripkit.example/tripkit/internal/link"
 	"tripkit.example/tripkit/internal/reqbody"
@@ -31,27 +32,50 @@ func New(config Config) (*Layer, error) {
 
 // Wrap returns next behind the layer. Nil is [http.DefaultTransport].
 func (l *Layer) Wrap(next http.RoundTripper) http.RoundTripper {
-	return &roundTripper{link.To(next), l.config, l.budget}
+	return newRoundTripper(link.To(next), l.config, l.budget)
 }
 
 type roundTripper struct {
 	link.Link
 	config *Config
 	budget budget
+
+	// What most requests need of config, so that they read nothing else of it.
+	takesAsIs bool // a status below 400 needs no verdict
+	resumes   bool
+	timed     bool
+}
+
+func newRoundTripper(below link.Link, config *Config, budget budget) *roundTripper {
+	belowErrors := func(status int) bool { return status < http.StatusBadRequest }
+	return &roundTripper{
+		Link: below, config: config, budget: budget,
+		takesAsIs: config.Decide == nil && !slices.ContainsFunc(config.Statuses, belowErrors),
+		resumes:   !config.NoResume && config.MaxAttempts > 1,
+		timed:     config.AttemptTimeout > 0,
+	}
+}
+
+// with returns a copy of t that has the settings of one request.
+func (t *roundTripper) with(own *Config) (*roundTripper, error) {
+	config, err := own.resolve(*t.config)
+	if err != nil {
+		return nil, err
+	}
+	return newRoundTripper(t.Link, config, t.budget), nil
 }
 
 func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	if own, ok := override.From(req.Context()); ok {
-		config, err := own.resolve(*t.config)
-		if err != nil {
+		var err error
+		if t, err = t.with(own); err != nil {
 			reqbody.Close(req)
 			return nil, err
 		}
-		t = &roundTripper{t.Link, config, t.budget}
 	}
 	call := call{roundTripper: t, req: req}
 	resp, err := call.nextAttempt().RoundTrip(req)
-	if err == nil && t.config.takesAsIs(resp) {
+	if err == nil && t.takesAsIs && resp.StatusCode < http.StatusBadRequest {
 		t.budget.credit(req.URL)
 	} else if resp, err = call.persist(resp, err); err != nil {
 		return nil, err

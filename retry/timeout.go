@@ -22,7 +22,7 @@ func (attemptTimeout) Is(target error) bool { return target == context.DeadlineE
 
 // nextAttempt counts an attempt, and returns what makes it.
 func (c *call) nextAttempt() http.RoundTripper {
-	if c.attempts++; c.config.AttemptTimeout == 0 {
+	if c.attempts++; !c.timed {
 		return c.Below()
 	}
 	return &timed{c.Below(), c.config.AttemptTimeout}

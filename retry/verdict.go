@@ -38,11 +38,6 @@ type verdict struct {
 	turnedAway bool // the server said that it did nothing, and when to come back
 }
 
-// takesAsIs spares most responses a verdict.
-func (c *Config) takesAsIs(resp *http.Response) bool {
-	return resp.StatusCode < http.StatusBadRequest && c.Decide == nil && !slices.Contains(c.Statuses, resp.StatusCode)
-}
-
 func (c *call) judge(resp *http.Response, err error) verdict {
 	var v verdict
 	switch {
