@@ -15,7 +15,6 @@ import (
 	"tripkit.example/tripkit/cache"
 	"tripkit.example/tripkit/cache/diskstore"
 	"tripkit.example/tripkit/dedupe"
-	"tripkit.example/tripkit/internal/link"
 	"tripkit.example/tripkit/ratelimit"
 	"tripkit.example/tripkit/retry"
 	"tripkit.example/tripkit/transport"
@@ -53,8 +52,9 @@ type Kit struct {
 	retry     *retry.Layer
 	limiter   *ratelimit.Layer
 
-	disk  *diskstore.Store
-	tally tally
+	disk    *diskstore.Store
+	tally   tally
+	nesting nesting
 }
 
 // New returns a Kit, or an error that names the field of config that is wrong.
@@ -112,23 +112,16 @@ func (k *Kit) Client(existing *http.Client) *http.Client {
 	return &client
 }
 
-// Wrap returns next behind the Kit. Nil is [http.DefaultTransport].
-func (k *Kit) Wrap(next http.RoundTripper) http.RoundTripper {
-	// Twice would multiply the attempts, and have a request wait for itself.
-	if wrapped, ok := next.(*stack); ok && wrapped.kit == k {
-		return next
-	}
-	top := transport.Chain(next, k.coalescer, k.cache, k.retry, k.limiter)
-	if k.guard != nil {
-		top = k.guard.Wrap(top)
-	}
-	return &stack{top, link.To(top), k}
-}
+// Wrap returns next behind the Kit. Nil is [http.DefaultTransport]. If next leads
+// to the same Kit again, only the outer one acts.
+func (k *Kit) Wrap(next http.RoundTripper) http.RoundTripper { return k.nesting.wrap(next, k.layersOn) }
 
-type stack struct {
-	http.RoundTripper
-	link.Link
-	kit *Kit
+func (k *Kit) layersOn(base http.RoundTripper) http.RoundTripper {
+	top := transport.Chain(base, k.coalescer, k.cache, k.retry, k.limiter)
+	if k.guard != nil {
+		return k.guard.Wrap(top)
+	}
+	return top
 }
 
 // Cache returns the cache, to list or prune it.

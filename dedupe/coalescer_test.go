@@ -268,3 +268,14 @@ func TestAScoutThatFailsLeavesTheNextCrowdItsTwoFetches(t *testing.T) {
 		site.got(t, 3000+1+2)
 	})
 }
+
+func TestARequestNeverWaitsForItsOwnFetch(t *testing.T) {
+	testkit.EachProtocol(t, func(t *testing.T, protocol testkit.Protocol) {
+		site, coalescer := serveOver(t, protocol, numbering(fresh)), coalescerOf(dedupe.CoalescerConfig{})
+		pages, errs := together(coalescer.Wrap(site.under(coalescer)), gets(t, 3)...)
+		for i, page := range pages {
+			testkit.Equal(t, "error", errs[i], nil)
+			testkit.Equal(t, "the request that it came from", page.Text, "1")
+		}
+	})
+}

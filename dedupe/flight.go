@@ -48,6 +48,9 @@ func (f *flight) admit(ask request) *fanout.Reader {
 	if !f.ask.matches(ask) || !f.freshUntil.IsZero() && time.Now().After(f.freshUntil) {
 		return nil
 	}
+	if f.ctx.isAbove(ask.Context()) {
+		return nil // the fetch has come round to the coalescer again, and would wait for itself
+	}
 	body := f.stream.Join(ask.Context())
 	if body != nil {
 		f.joined = true
@@ -161,6 +164,16 @@ func (c *fetchContext) Deadline() (time.Time, bool) {
 	defer c.mu.Unlock()
 	return c.deadline, c.bounded
 }
+
+func (c *fetchContext) Value(key any) any {
+	if key == c {
+		return c
+	}
+	return c.Context.Value(key)
+}
+
+// isAbove reports whether ctx was made from c.
+func (c *fetchContext) isAbove(ctx context.Context) bool { return ctx.Value(c) != nil }
 
 func (c *fetchContext) extend(deadline time.Time, bounded bool) {
 	c.mu.Lock()
