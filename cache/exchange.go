@@ -9,6 +9,7 @@ import (
 	"tripkit.example/tripkit/internal/link"
 	"tripkit.example/tripkit/internal/reqbody"
 	"tripkit.example/tripkit/internal/rfc9111"
+	"tripkit.example/tripkit/transport"
 )
 
 // An exchange is one request on its way through the cache.
@@ -19,7 +20,7 @@ type exchange struct {
 	orders http.Header // the same, or nil if no field in it tells a cache what to do
 	method string
 	mode   Mode
-	asked  rfc9111.Directives
+	asked  *rfc9111.Directives // never changed
 	ttl    time.Duration
 	caller identity.Caller
 	key    Key
@@ -37,26 +38,47 @@ type exchange struct {
 
 // begin decides what kind of request this is, and under which key.
 func (x *exchange) begin(t *roundTripper, req *http.Request) {
-	x.roundTripper, x.req, x.method, x.mode = t, req, link.Method(req), t.layer.config.Mode
-	if mode, ok := modeOverride.From(req.Context()); ok {
-		x.mode = mode
-	}
-	personal := x.survey(req.Header)
-	if x.orders != nil {
-		x.asked = rfc9111.RequestDirectives(x.orders)
-	}
+	x.roundTripper, x.req, x.method, x.asked = t, req, link.Method(req), &askedNothing
+	x.mode, x.ttl = t.layer.config.Mode, t.layer.ttls.overall
 	if req.URL == nil {
 		x.bypass = causeBypassMode // the base has the error for it
 		return
 	}
-	readingPOST := x.isReadingPOST()
-	x.writes = !readingPOST && !link.IsSafe(x.method)
-	x.caller = t.callers.IdentifyBy(req, personal)
-	x.key.Scope, x.ttl, x.bypass = Digest(x.caller.ID), t.layer.ttls.of(req), x.whyBypass(readingPOST)
-	if x.unkeyed = !x.writes && (x.bypass != nil || t.layer.storeIsUnused()); !x.unkeyed {
-		x.key.Resource = t.layer.resource(req.URL, req.Host)
+	personal := x.survey(req.Header)
+	if x.orders != nil || len(t.layer.ttls.rules) > 0 || transport.HasOverrides(req.Context()) {
+		x.takeOrders()
 	}
-	if x.bypass == nil && readingPOST {
+	x.caller = t.callers.IdentifyBy(req, personal)
+	x.key.Scope = Digest(x.caller.ID)
+	if x.method != http.MethodGet && x.method != http.MethodHead {
+		x.beginOtherMethod()
+	} else if reqbody.Present(req) {
+		x.bypass = causeRequestBody
+	} else if x.bypass = x.whyBypass(); x.bypass == nil {
+		if x.unkeyed = t.layer.storeIsUnused(); !x.unkeyed {
+			x.key.Resource = t.layer.resource(req.URL, req.Host)
+		}
+	}
+}
+
+var askedNothing rfc9111.Directives
+
+// takeOrders applies what the header, the context and the rules say about this one request.
+func (x *exchange) takeOrders() {
+	if x.orders != nil {
+		x.asked = new(rfc9111.RequestDirectives(x.orders))
+	}
+	if mode, ok := modeOverride.From(x.req.Context()); ok {
+		x.mode = mode
+	}
+	x.ttl = x.layer.ttls.of(x.req)
+}
+
+func (x *exchange) beginOtherMethod() {
+	x.key.Resource = x.layer.resource(x.req.URL, x.req.Host)
+	if !x.isReadingPOST() {
+		x.writes, x.bypass = !link.IsSafe(x.method), causeMethod
+	} else if x.bypass = x.whyBypass(); x.bypass == nil {
 		x.addBodyToKey()
 	}
 }
@@ -92,12 +114,8 @@ func (x *exchange) isReadingPOST() bool {
 	return chosen || x.layer.config.CachePOST != nil && x.layer.config.CachePOST(x.req)
 }
 
-func (x *exchange) whyBypass(readingPOST bool) *cause {
+func (x *exchange) whyBypass() *cause {
 	switch {
-	case !readingPOST && x.method != http.MethodGet && x.method != http.MethodHead:
-		return causeMethod
-	case !readingPOST && reqbody.Present(x.req):
-		return causeRequestBody
 	case x.mode == Bypass:
 		return causeBypassMode
 	case x.caller.Trust == identity.Hidden:
@@ -123,7 +141,7 @@ func (x *exchange) answerFromStore() *http.Response {
 	}
 	now := time.Now()
 	policy := x.policyFor(x.stored.Status())
-	use := policy.Judge(&x.stored.response, &x.asked, now)
+	use := policy.Judge(&x.stored.response, x.asked, now)
 	switch {
 	case x.mode == Offline && use == rfc9111.Fresh:
 	case x.mode == Offline && (!policy.Shared || !x.stored.response.Private):
@@ -153,18 +171,27 @@ func (x *exchange) answerFromStore() *http.Response {
 // lookup sets variants, stored and miss.
 func (x *exchange) lookup() {
 	ctx, layer := x.req.Context(), x.layer
-	err := layer.owed.settle(ctx, layer.store, x.key.Resource)
+	var err error
+	if layer.owed.any() {
+		err = layer.owed.settle(ctx, layer.store, x.key.Resource)
+	}
 	if err == nil {
 		x.variants, err = layer.store.Lookup(ctx, x.key)
 	}
-	if x.storeFailed("lookup", err) {
-		x.miss = causeStoreFailed
-	} else if len(x.variants) > 0 {
+	if len(x.variants) > 0 {
 		x.miss = causeOtherVariant
+		x.choose()
 	}
+	if err != nil && x.storeFailed("lookup", err) {
+		x.miss = causeStoreFailed
+	}
+}
+
+// choose sets stored to the newest of the variants that fit.
+func (x *exchange) choose() {
 	matcher := rfc9111.Matcher{Header: x.header}
 	for _, e := range x.variants {
-		if (x.stored == nil || e.Received().After(x.stored.Received())) && x.fits(&matcher, e) && !layer.owed.doubts(e) {
+		if (x.stored == nil || e.Received().After(x.stored.Received())) && x.fits(&matcher, e) && !x.layer.owed.doubts(e) {
 			x.stored = e
 		}
 	}

@@ -130,7 +130,7 @@ func (x *exchange) answerConfirmed(e *Entry, r *reply, watch watch) *http.Respon
 func (x *exchange) answerDespiteFailure(r *reply) *http.Response {
 	failed := r.err != nil || rfc9111.IsOutage(r.StatusCode)
 	if !failed || x.stored == nil || !r.own || x.mode == Refresh || x.background || x.req.Context().Err() != nil ||
-		!x.policyFor(x.stored.Status()).ServesOnError(&x.stored.response, &x.asked, r.received) {
+		!x.policyFor(x.stored.Status()).ServesOnError(&x.stored.response, x.asked, r.received) {
 		return nil
 	}
 	failure := cmp.Or(r.Response, &http.Response{Body: http.NoBody})

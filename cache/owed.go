@@ -36,6 +36,8 @@ func (o *owedInvalidations) add(resource Digest) {
 	o.count.Store(int64(len(o.resources)))
 }
 
+func (o *owedInvalidations) any() bool { return o.count.Load() > 0 }
+
 func (o *owedInvalidations) doubts(e *Entry) bool {
 	since := o.doubtful.Load()
 	return since != nil && !e.Received().After(*since)
@@ -44,9 +46,6 @@ func (o *owedInvalidations) doubts(e *Entry) bool {
 // settle fails if an invalidation of resource is owed and still cannot be made.
 // If none is, it makes another, for the sake of other processes on the store.
 func (o *owedInvalidations) settle(ctx context.Context, store Store, resource Digest) error {
-	if o.count.Load() == 0 {
-		return nil
-	}
 	if tried, err := o.settleOne(ctx, store, resource); tried == resource {
 		return err
 	}
@@ -54,7 +53,7 @@ func (o *owedInvalidations) settle(ctx context.Context, store Store, resource Di
 }
 
 func (o *owedInvalidations) settleAll(ctx context.Context, store Store) error {
-	for o.count.Load() > 0 {
+	for o.any() {
 		if _, err := o.settleOne(ctx, store, Digest{}); err != nil {
 			return fmt.Errorf("cache: invalidating %d URLs that were written to: %w", o.count.Load(), err)
 		}

@@ -145,7 +145,7 @@ func (f *flight) land(resp *http.Response) {
 // ask before the origin answered, so nothing may hint that they want a newer answer.
 func (f *flight) allowsLatecomers(resp *http.Response) bool {
 	return resp.ContentLength != 0 && !isBodiless(f.ask.Request, resp) &&
-		len(f.ask.Header["Cache-Control"]) == 0 && transport.SameOverrides(&f.ctx, context.Background())
+		len(f.ask.Header["Cache-Control"]) == 0 && !transport.HasOverrides(&f.ctx)
 }
 
 // A fetchContext has the leader's values, ends when all callers have left, and shows the

@@ -19,25 +19,25 @@ type remainder struct {
 	size      int64 // of the whole representation, or -1
 }
 
-// remainderOf returns the body of resp as a remainder, if it might be resumed.
-func remainderOf(resp *http.Response) (rest remainder, ok bool) {
+// startAt makes r the whole body of resp, and reports whether that might be resumed.
+func (r *remainder) startAt(resp *http.Response) (ok bool) {
 	header := resp.Header
-	if rest.validator = first(header["Etag"]); rest.validator == "" {
-		if rest.validator = first(header["Last-Modified"]); rest.validator != "" {
-			rest.date = first(header["Date"])
+	if r.validator = first(header["Etag"]); r.validator == "" {
+		if r.validator = first(header["Last-Modified"]); r.validator != "" {
+			r.date = first(header["Date"])
 		}
 	}
 	// Offsets into what net/http has decompressed mean nothing to the server.
-	if resp.Uncompressed || rest.date == "" && !strings.HasPrefix(rest.validator, `"`) || first(header["Accept-Ranges"]) == "none" {
-		return rest, false
+	if resp.Uncompressed || r.date == "" && !strings.HasPrefix(r.validator, `"`) || first(header["Accept-Ranges"]) == "none" {
+		return false
 	}
-	rest.encoding = first(header["Content-Encoding"])
+	r.encoding = first(header["Content-Encoding"])
 	if resp.StatusCode == http.StatusPartialContent {
-		rest.next, rest.end, rest.size, ok = contentRange(header)
-		return rest, ok
+		r.next, r.end, r.size, ok = contentRange(header)
+		return ok
 	}
-	rest.end, rest.size = resp.ContentLength, resp.ContentLength
-	return rest, resp.StatusCode == http.StatusOK
+	r.end, r.size = resp.ContentLength, resp.ContentLength
+	return resp.StatusCode == http.StatusOK
 }
 
 func first(lines []string) string {

@@ -16,7 +16,8 @@ func (c *call) makeResumable(resp *http.Response) {
 	if !c.resumes || resp.Body == http.NoBody || link.Method(c.req) != http.MethodGet || reqbody.Present(c.req) {
 		return
 	}
-	if rest, ok := remainderOf(resp); ok {
+	var rest remainder
+	if rest.startAt(resp) {
 		resp.Body = &download{via: c.roundTripper, req: c.req, rest: rest, part: resp.Body}
 	}
 }

@@ -38,6 +38,9 @@ func (Override[T]) From(ctx context.Context) (value T, ok bool) {
 	return value, ok
 }
 
+// HasOverrides reports whether ctx carries an override of any layer.
+func HasOverrides(ctx context.Context) bool { return overridesOf(ctx) != nil }
+
 // SameOverrides reports whether two contexts are known to carry equal overrides.
 func SameOverrides(a, b context.Context) bool {
 	x, y := overridesOf(a), overridesOf(b)
