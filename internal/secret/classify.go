@@ -75,6 +75,12 @@ func classifyWord(previous, word string) Class {
 		"workspace", "project", "customer", "company", "team", "realm", "subscription", "merchant",
 		"userid", "username", "login", "email", "sudo", "impersonate", "behalf", "clientid":
 		return Scope
+	case "cert", "certificate", "clientcert", "mtls", "dn", "principal", "identity", "oidc", "uid", "role", "roles", "groups":
+		return Scope // what a proxy has found out about the sender
+	case "host":
+		if previous == "forwarded" || previous == "original" { // picks the site, as Host does
+			return Scope
+		}
 	case "user":
 		if previous == "fetch" { // Sec-Fetch-User
 			return Public

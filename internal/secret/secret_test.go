@@ -13,8 +13,10 @@ import (
 func TestNamesAreJudgedByTheirWords(t *testing.T) {
 	for want, names := range map[Class]string{
 		Public: "Accept User-Agent user-agent X-User-Agent Idempotency-Key X-Idempotency-Key Sec-Websocket-Key " +
-			"Sec-Fetch-User author keyword Traceparent X-Request-Id If-None-Match Range q page",
-		Scope: "Stripe-Account X-Tenant-Id Openai-Organization X-User Client-Id page_token nextPageToken Sudo",
+			"Sec-Fetch-User author keyword Traceparent X-Request-Id If-None-Match Range q page X-Forwarded-For X-Forwarded-Proto Host",
+		Scope: "Stripe-Account X-Tenant-Id Openai-Organization X-User Client-Id page_token nextPageToken Sudo " +
+			"Client-Cert X-Forwarded-Client-Cert X-Arr-Clientcert X-Amzn-Mtls-Clientcert-Leaf X-Ssl-Client-S-Dn X-Ms-Client-Principal " +
+			"X-Amzn-Oidc-Data X-Uid X-Hasura-Role Remote-Groups X-Forwarded-Host X-Original-Host",
 		Credential: "Authorization authorization Proxy-Authorization X-Api-Key X-API-KEY apikey apiKey api_key " +
 			"Private-Token access_token page_access_token client_secret password X-Auth-Email Ocp-Apim-Subscription-Key",
 		Session: "Cookie X-Csrf-Token X-CSRFToken JSESSIONID PHPSESSID X-Amz-Signature sig X-Session-Id",
