@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"tripkit.example/tripkit/internal/identity"
+	"tripkit.example/tripkit/internal/redirect"
 	"tripkit.example/tripkit/internal/rfc9111"
 )
 
@@ -19,6 +20,9 @@ func (x *exchange) learnFrom(r *reply, watch watch) string {
 	switch {
 	case !r.own:
 		return identity.HiddenReason
+	case redirect.Followed(x.req, r.Response):
+		x.layer.remove(x.req, x.superseded())
+		return redirect.Reason
 	case r.StatusCode == http.StatusNotModified:
 		if x.stored != nil && x.method != http.MethodPost && x.stored.response.ConfirmedBy(r.asked, r.Header) {
 			x.update(x.renewed(x.stored, r), r)

@@ -8,6 +8,7 @@ import (
 
 	"tripkit.example/tripkit/internal/identity"
 	"tripkit.example/tripkit/internal/link"
+	"tripkit.example/tripkit/internal/redirect"
 	"tripkit.example/tripkit/internal/rfc9111"
 )
 
@@ -103,7 +104,7 @@ func (x *exchange) send(validating *Entry) reply {
 // is of no use, and the body must be fetched after all.
 func (x *exchange) answerConfirmed(e *Entry, r *reply, watch watch) *http.Response {
 	_ = r.Body.Close() // a 304 has none
-	if !r.own || !e.response.ConfirmedBy(r.asked, r.Header) {
+	if !r.own || redirect.Followed(x.req, r.Response) || !e.response.ConfirmedBy(r.asked, r.Header) {
 		return nil
 	}
 	renewed := x.renewed(e, r)

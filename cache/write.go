@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 
+	"tripkit.example/tripkit/internal/redirect"
 	"tripkit.example/tripkit/internal/urlmatch"
 	"tripkit.example/tripkit/transport"
 )
@@ -20,7 +21,8 @@ func (x *exchange) write() (*http.Response, error) {
 		}
 		return nil, r.err
 	}
-	if r.StatusCode >= http.StatusBadRequest {
+	redirected := redirect.Followed(x.req, r.Response) // then the status is not that of the write
+	if r.StatusCode >= http.StatusBadRequest && !redirected {
 		x.reportForwarded(r.Response, bypassed, causeMethod, "")
 		return r.Response, nil
 	}
@@ -32,7 +34,7 @@ func (x *exchange) write() (*http.Response, error) {
 	if location, ok := x.sameOrigin(r.Header.Get("Location")); ok {
 		x.invalidate(location)
 	}
-	stored := hasContent && content == x.key.Resource && x.keepForGET(&r)
+	stored := !redirected && hasContent && content == x.key.Resource && x.keepForGET(&r)
 	x.reportForwarded(r.Response, bypassed, causeMethod, "").Stored = stored
 	return r.Response, nil
 }

@@ -94,7 +94,7 @@ func (t *coalescing) RoundTrip(req *http.Request) (*http.Response, error) {
 	defer func() { t.outlook.endScouting(scout, host, found) }()
 	resp, err := t.Send(req)
 	if err == nil {
-		found = t.appraise(resp)
+		found = t.appraise(req, resp)
 	}
 	return resp, err
 }

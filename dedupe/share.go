@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"tripkit.example/tripkit/internal/redirect"
 	"tripkit.example/tripkit/internal/rfc9111"
 	"tripkit.example/tripkit/transport"
 )
@@ -24,15 +25,15 @@ func (t *coalescing) judge(ask request, resp *http.Response) bool {
 	if !t.belongsTo(ask.caller, ask.Request, resp) {
 		return false
 	}
-	found := t.appraise(resp)
+	found := t.appraise(ask.Request, resp)
 	t.outlook.learn(ask.host, ask.key, found)
 	return found == shareable
 }
 
-func (t *coalescing) appraise(resp *http.Response) finding {
+func (t *coalescing) appraise(req *http.Request, resp *http.Response) finding {
 	report := transport.ReportOf(resp) // a cache below may have read the header already
 	switch reusable := report.Stored || report.Reason != rfc9111.ReasonNoStore && isReusable(resp); {
-	case (reusable || t.config.ShareAll) && !isPersonal(resp):
+	case (reusable || t.config.ShareAll) && !isPersonal(resp) && !redirect.Followed(req, resp):
 		return shareable
 	case rfc9111.IsOutage(resp.StatusCode):
 		return nothing

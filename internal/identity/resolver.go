@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"sync"
 
+	"tripkit.example/tripkit/internal/redirect"
 	"tripkit.example/tripkit/internal/secret"
 )
 
@@ -53,6 +54,9 @@ func NewResolver(next http.RoundTripper, configured string) *Resolver {
 	return &Resolver{configured: configured, kind: sync.OnceValue(func() baseKind { return kindOf(next) })}
 }
 
+// HasPlainBase reports whether the requests meet nothing but our layers and an http.Transport.
+func (r *Resolver) HasPlainBase() bool { return r.kind() == plainBase }
+
 // Identify returns who req acts for.
 func (r *Resolver) Identify(req *http.Request) Caller { return r.IdentifyBy(req, req.Header) }
 
@@ -81,8 +85,11 @@ func (r *Resolver) Confirm(caller Caller, req *http.Request, resp *http.Response
 		return caller.Trust == Trusted
 	}
 	shown := Trusted
-	if sent := resp.Request; sent != nil && sent.URL != nil && caller.differsFrom(sent) {
-		shown = Hidden
+	// Every hop counts, since a client drops credentials on the way to another host.
+	for sent := resp.Request; sent != nil && sent.URL != nil; sent = redirect.Before(sent, req) {
+		if caller.differsFrom(sent) {
+			shown = Hidden
+		}
 	}
 	if shown == caller.Trust {
 		return true

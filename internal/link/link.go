@@ -3,6 +3,7 @@ package link
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 
 	"tripkit.example/tripkit/internal/identity"
@@ -36,6 +37,8 @@ func (l Link) Send(req *http.Request) (*http.Response, error) { return l.whole.R
 // Below returns what Send calls.
 func (l Link) Below() http.RoundTripper { return l.whole }
 
+var errNothing = errors.New("tripkit: the base returned neither a response nor an error")
+
 // A completer fills in what hand-written bases leave out.
 type completer struct{ base http.RoundTripper }
 
@@ -43,6 +46,9 @@ func (c *completer) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := c.base.RoundTrip(req)
 	if err != nil {
 		return nil, err
+	}
+	if resp == nil {
+		return nil, errNothing
 	}
 	resp.Request = cmp.Or(resp.Request, req)
 	if resp.Header == nil {
