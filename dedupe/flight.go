@@ -14,6 +14,10 @@ import (
 
 var errExited = errors.New("dedupe: the transport ended its goroutine without an answer")
 
+// joinableFor bounds how long a fetch takes new callers before its header, and again after
+// it. Without a bound, one stalled connection would catch all later callers that have no deadline.
+const joinableFor = 30 * time.Second
+
 // A flight is one fetch and the callers who wait for it. The first of them, its leader,
 // gets the outcome whatever it is, and the others only a response that may be shared.
 type flight struct {
@@ -22,8 +26,8 @@ type flight struct {
 	stream fanout.Stream
 
 	// The table's mutex guards these.
-	joined     bool
-	freshUntil time.Time // set on landing, if callers may still join
+	joined    bool
+	joinUntil time.Time
 
 	// The rest is set before landed is closed.
 	landed   chan struct{}
@@ -34,7 +38,7 @@ type flight struct {
 }
 
 func newFlight(ask request) *flight {
-	f := &flight{ask: ask, landed: make(chan struct{})}
+	f := &flight{ask: ask, joinUntil: time.Now().Add(joinableFor), landed: make(chan struct{})}
 	f.ctx.Context, f.ctx.cancel = context.WithCancelCause(context.WithoutCancel(ask.Context()))
 	f.ctx.deadline, f.ctx.bounded = ask.Context().Deadline()
 	f.ask.Request = ask.Clone(&f.ctx)
@@ -45,7 +49,7 @@ func newFlight(ask request) *flight {
 
 // admit returns the body for a new caller, or nil if it cannot join.
 func (f *flight) admit(ask request) *fanout.Reader {
-	if !f.ask.matches(ask) || !f.freshUntil.IsZero() && time.Now().After(f.freshUntil) {
+	if !f.ask.matches(ask) || time.Now().After(f.joinUntil) {
 		return nil
 	}
 	if f.ctx.isAbove(ask.Context()) {
@@ -129,16 +133,16 @@ func (f *flight) fetch(below http.RoundTripper) {
 
 func (f *flight) land(resp *http.Response) {
 	mayShare := f.ask.via.judge(f.ask, resp)
-	var freshUntil time.Time
+	var joinUntil time.Time
 	if mayShare && f.allowsLatecomers(resp) {
 		if left := freshFor(resp); left > 0 {
-			freshUntil = time.Now().Add(left)
+			joinUntil = time.Now().Add(min(left, joinableFor))
 		}
 	}
-	if alone := f.ask.via.flights.land(f, freshUntil); mayShare && !alone {
+	if alone := f.ask.via.flights.land(f, joinUntil); mayShare && !alone {
 		f.shared = share(f.ask.Request, resp)
 	}
-	f.stream.Start(resp.Body, resp.ContentLength, !freshUntil.IsZero())
+	f.stream.Start(resp.Body, resp.ContentLength, !joinUntil.IsZero())
 }
 
 // allowsLatecomers reports whether callers may join while the body streams. They did not

@@ -61,12 +61,12 @@ func (t *flightTable) mayHaveChanged(key, ended uint64) bool {
 	return len(t.open[key]) > 1 || max(*slotOf(t.lastEnd[:], key), t.lastWrite) > ended
 }
 
-// land stops f from being joined after freshUntil, and reports whether its leader is
-// now sure to stay its only caller.
-func (t *flightTable) land(f *flight, freshUntil time.Time) (alone bool) {
+// land stops f from being joined after joinUntil, or at once if that is zero. It reports
+// whether its leader is now sure to stay its only caller.
+func (t *flightTable) land(f *flight, joinUntil time.Time) (alone bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if f.freshUntil = freshUntil; !freshUntil.IsZero() {
+	if f.joinUntil = joinUntil; !joinUntil.IsZero() {
 		return false
 	}
 	t.removeLocked(f)

@@ -105,6 +105,8 @@ func (r *Reader) leave(why error) (err error) {
 		close(r.gone)
 	}
 	r.unwatch()
+	// The source may have stalled, and new readers would keep it alive for ever.
+	s.sealed = s.sealed || r.ctx.Err() != nil
 	last, source, busy := s.remove(r), s.source, s.busy
 	s.mu.Unlock()
 	if !last {
