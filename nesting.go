@@ -3,10 +3,10 @@ package tripkit
 import (
 	"context"
 	"net/http"
-	"net/url"
 	"sync/atomic"
 
 	"tripkit.example/tripkit/internal/link"
+	"tripkit.example/tripkit/internal/redirect"
 )
 
 // A Kit ends up in one chain twice when it wraps, say, an oauth2 client on a transport that it
@@ -28,16 +28,20 @@ func (n *nesting) wrap(base http.RoundTripper, layers func(http.RoundTripper) ht
 	return &entrance{link.To(layers(bottom)), n, below}
 }
 
-// A mark is on a request until it is back. Others that share its context, such as
-// a request for a token, are new ones.
+// A mark is on a request until it is back, whatever is added to its query and wherever it is
+// redirected. Others that share its context, such as a request for a token, are new ones.
 type mark struct {
-	method string
-	url    *url.URL
-	back   atomic.Bool
+	req  *http.Request
+	back atomic.Bool
 }
 
 func (m *mark) isOn(req *http.Request) bool {
-	return !m.back.Load() && link.Method(req) == m.method && req.URL.String() == m.url.String()
+	for hop := req; hop != nil && !m.back.Load(); hop = redirect.Before(hop, m.req) {
+		if link.Method(hop) == link.Method(m.req) && hop.URL.Host == m.req.URL.Host && hop.URL.Path == m.req.URL.Path {
+			return true
+		}
+	}
+	return false
 }
 
 type entrance struct {
@@ -64,7 +68,7 @@ func (e *exit) RoundTrip(req *http.Request) (*http.Response, error) {
 	if !e.nesting.isPossible() {
 		return e.Send(req)
 	}
-	m := &mark{method: link.Method(req), url: req.URL}
+	m := &mark{req: req}
 	defer m.back.Store(true)
 	return e.Send(req.WithContext(context.WithValue(req.Context(), e.nesting, m)))
 }

@@ -16,12 +16,15 @@ import (
 
 // nest puts the Kit above itself, with a stranger's layer in between.
 func (s *scene) nest(between func(req *http.Request)) {
-	inner := s.stack
+	inner := following(s.stack)
 	s.stack = s.kit.Wrap(transport.RoundTripperFunc(func(req *http.Request) (*http.Response, error) {
+		req = req.Clone(req.Context())
 		between(req)
-		return inner.RoundTrip(req.Clone(req.Context()))
+		return inner.RoundTrip(req)
 	}))
 }
+
+func addQuery(req *http.Request) { req.URL.RawQuery = "version=2" }
 
 func cacheable(_ int64, w http.ResponseWriter, _ *http.Request) { reply(w, 200, "page", fresh) }
 
@@ -32,7 +35,7 @@ func TestAKitThatIsInAChainTwiceActsOnce(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			play(t, config, cacheable, func(s *scene) {
-				s.nest(func(*http.Request) {})
+				s.nest(addQuery)
 				for i := range 6 {
 					page, _ := s.get("/" + strconv.Itoa(i%3))
 					testkit.Equal(s, "body", page.Text, "page")
@@ -43,21 +46,37 @@ func TestAKitThatIsInAChainTwiceActsOnce(t *testing.T) {
 		})
 	}
 	t.Run("attempts", func(t *testing.T) {
-		play(t, tripkit.Config{}, func(_ int64, w http.ResponseWriter, _ *http.Request) { reply(w, 503, "") }, func(s *scene) {
-			s.nest(func(*http.Request) {})
+		play(t, tripkit.Config{}, func(_ int64, w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/" {
+				reply(w, 302, "", "Location: /down")
+			} else {
+				reply(w, 503, "")
+			}
+		}, func(s *scene) {
+			s.nest(addQuery)
 			s.get("/")
-			testkit.Equal(s, "attempts", s.requests.Load(), 4)
+			testkit.Equal(s, "attempts of two hops each", s.requests.Load(), 8)
 		})
 	})
 	t.Run("guard", func(t *testing.T) {
 		play(t, tripkit.Config{}, cacheable, func(s *scene) {
 			s.kit = newKit(s.T, tripkit.Config{Guard: dedupe.GuardConfig{Set: dedupe.NewMemorySet()}})
 			s.stack = s.kit.Wrap(s.base)
-			s.nest(func(*http.Request) {})
+			s.nest(addQuery)
 			s.get("/a")
 			s.get("/b")
 			s.expect(2, 0)
 		})
+	})
+}
+
+func TestALayerInBetweenThatDropsTheContextCausesNoHang(t *testing.T) {
+	play(t, tripkit.Config{}, cacheable, func(s *scene) {
+		s.nest(func(req *http.Request) { *req = *req.WithContext(s.Context()) })
+		for i := range 3 {
+			s.get("/" + strconv.Itoa(i))
+		}
+		s.expect(3, 0)
 	})
 }
 

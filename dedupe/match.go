@@ -63,9 +63,10 @@ func (c *Coalescer) resourceOf(req *http.Request) uint64 {
 
 // matches reports whether the answer to r would do for other.
 func (r request) matches(other request) bool {
-	// One base's response shows nothing of the credentials that another adds.
-	bothTrusted := r.caller.Trust == identity.Trusted && other.caller.Trust == identity.Trusted
-	return r.writes == other.writes && r.caller.ID == other.caller.ID && (r.via == other.via || bothTrusted) &&
+	// One base's response shows nothing of the credentials that another adds. And a base
+	// that is not plain may be the very one that sent other.
+	sameBase := r.via == other.via || r.via.resolver.HasPlainBase() && other.caller.Trust == identity.Trusted
+	return r.writes == other.writes && r.caller.ID == other.caller.ID && sameBase &&
 		link.Method(r.Request) == link.Method(other.Request) && sameTarget(r.Request, other.Request) &&
 		includes(r.Header, other.Header) && includes(other.Header, r.Header) &&
 		transport.SameOverrides(r.Context(), other.Context())
