@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"tripkit.example/tripkit/internal/fanout"
+	"tripkit.example/tripkit/internal/link"
 	"tripkit.example/tripkit/transport"
 )
 
@@ -62,13 +63,19 @@ func handOver(req *http.Request, resp *http.Response, body *fanout.Reader) *http
 // request which is made from it ends when the caller's would.
 func rebind(req *http.Request, resp *http.Response, sent *http.Request, leads bool) {
 	report, ctx := transport.ReportOf(resp), req.Context()
-	if leads {
-		ctx = leaderContext{ctx, resp.Request.Context()}
-	} else {
+	if !leads {
 		report.Shared = true
+	} else if below := resp.Request.Context(); !isBare(below) {
+		ctx = leaderContext{ctx, below}
 	}
 	resp.Request = sent.WithContext(ctx)
 	*transport.Annotate(req, resp) = report
+}
+
+// isBare reports whether lower layers added nothing but a Report to the context of a fetch.
+func isBare(ctx context.Context) bool {
+	_, bare := link.WithoutReport(ctx).(*fetchContext)
+	return bare
 }
 
 // A leaderContext is the leader's own, with the values that lower layers added.
@@ -77,9 +84,14 @@ type leaderContext struct {
 	below context.Context
 }
 
+// cancellable has no value but the one by which package context finds what cancels.
+var cancellable, _ = context.WithCancel(context.Background())
+
+// Value searches one side only, as below leads on to the leader's values. Both would
+// double the time with each request that is made from the context of the last.
 func (c leaderContext) Value(key any) any {
-	if value := c.Context.Value(key); value != nil {
-		return value
+	if cancellable.Value(key) != nil {
+		return c.Context.Value(key)
 	}
 	return c.below.Value(key)
 }

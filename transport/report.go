@@ -3,6 +3,7 @@ package transport
 import (
 	"context"
 	"net/http"
+	"sync/atomic"
 	"time"
 )
 
@@ -59,13 +60,12 @@ func Annotate(req *http.Request, resp *http.Response) *Report {
 		sent = req
 	}
 	below := reportIn(sent.Context())
-	if below != nil && below.owner == resp {
+	if below != nil && below.owner.Load() == resp {
 		return &below.report
 	}
-	held := &reportContext{Context: sent.Context(), owner: resp}
-	// A Report that came down with req belongs to an earlier response.
-	if below != nil && below != reportIn(req.Context()) {
-		held.report = below.report
+	held := &reportContext{Context: sent.Context()}
+	if held.owner.Store(resp); below != nil {
+		held.succeed(below, req)
 	}
 	held.request = *sent.WithContext(held)
 	resp.Request = &held.request
@@ -77,8 +77,21 @@ func Annotate(req *http.Request, resp *http.Response) *Report {
 type reportContext struct {
 	context.Context
 	request http.Request
-	owner   *http.Response
+	owner   atomic.Pointer[http.Response]
 	report  Report
+}
+
+// succeed takes the place of the Report that c was made on. Nothing of that is kept
+// alive, as a program may make each request from the context of the last.
+func (c *reportContext) succeed(old *reportContext, req *http.Request) {
+	if c.Context == old {
+		c.Context = old.Context
+	}
+	if old == reportIn(req.Context()) { // it came down with req, from an earlier response
+		old.owner.Store(nil)
+	} else {
+		c.report = old.report
+	}
 }
 
 type reportKey struct{}
@@ -89,6 +102,9 @@ func (c *reportContext) Value(key any) any {
 	}
 	return c.Context.Value(key)
 }
+
+// BeneathReport is for link.WithoutReport.
+func (c *reportContext) BeneathReport() context.Context { return c.Context }
 
 func reportIn(ctx context.Context) *reportContext {
 	held, direct := ctx.(*reportContext)

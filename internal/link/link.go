@@ -3,6 +3,7 @@ package link
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"net/http"
 
@@ -63,6 +64,14 @@ func (c *completer) RoundTrip(req *http.Request) (*http.Response, error) {
 // CloseIdleConnections is what http.Client.CloseIdleConnections looks for.
 func (l Link) CloseIdleConnections() {
 	(&http.Client{Transport: l.next}).CloseIdleConnections()
+}
+
+// WithoutReport returns what ctx was made from, if it adds only a Report to that, or else ctx.
+func WithoutReport(ctx context.Context) context.Context {
+	if held, ok := ctx.(interface{ BeneathReport() context.Context }); ok {
+		return held.BeneathReport()
+	}
+	return ctx
 }
 
 // A Shortcut is a RoundTripper that can answer some requests from what it
