@@ -1,10 +1,13 @@
 package tripkit_test
 
 import (
+	"net"
 	"net/http"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -98,4 +101,46 @@ func TestABaseThatReturnsNothingIsAnError(t *testing.T) {
 	if _, err := testkit.Try(stack, testkit.Get(t.Context(), "http://site.test/")); err == nil || !strings.Contains(err.Error(), "neither a response nor an error") {
 		t.Errorf("got the error %v", err)
 	}
+}
+
+func TestAPostIsNotRepeatedForWhatItsRedirectMet(t *testing.T) {
+	for _, target := range []string{"http://site.test/receipt", "http://down.test/receipt"} {
+		var posts atomic.Int64
+		play(t, tripkit.Config{}, func(_ int64, w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodPost {
+				posts.Add(1)
+				reply(w, 303, "", "Location: "+target)
+			} else {
+				reply(w, 429, "", "Retry-After: 1")
+			}
+		}, func(s *scene) {
+			stack := s.kit.Wrap(following(transport.RoundTripperFunc(func(req *http.Request) (*http.Response, error) {
+				if req.URL.Host == "down.test" {
+					return nil, &net.OpError{Op: "dial", Err: syscall.ECONNREFUSED}
+				}
+				return s.base.RoundTrip(req)
+			})))
+			_, _ = testkit.Try(stack, testkit.Request(s.Context(), http.MethodPost, "http://site.test/orders", nil))
+			testkit.Equal(s, "orders", posts.Swap(0), 1)
+		})
+	}
+}
+
+func TestARedirectToAnotherHostLeavesTheFirstAsItWas(t *testing.T) {
+	play(t, tripkit.Config{}, func(_ int64, w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/page":
+			reply(w, 200, "page", fresh)
+		case "/download":
+			reply(w, 302, "", "Location: http://files.test/file?signature=1")
+		default:
+			reply(w, 429, "", "Retry-After: 3600")
+		}
+	}, func(s *scene) {
+		s.stack = s.kit.Wrap(following(s.base))
+		for _, path := range []string{"/download", "/page", "/page"} {
+			s.get(path, "Authorization: Bearer ann")
+		}
+		s.expect(3, 0)
+	})
 }

@@ -31,9 +31,21 @@ func (n *nesting) wrap(base http.RoundTripper, layers func(http.RoundTripper) ht
 // A mark is on a request until it is back, whatever is added to its query and wherever it is
 // redirected. Others that share its context, such as a request for a token, are new ones.
 type mark struct {
-	req  *http.Request
-	back atomic.Bool
+	context.Context
+	nesting *nesting
+	req     *http.Request
+	back    atomic.Bool
 }
+
+func (m *mark) Value(key any) any {
+	if key == m.nesting {
+		return m
+	}
+	return m.Context.Value(key)
+}
+
+// BeneathOverlay implements link.Overlay.
+func (m *mark) BeneathOverlay() context.Context { return m.Context }
 
 func (m *mark) isOn(req *http.Request) bool {
 	for hop := req; hop != nil && !m.back.Load(); hop = redirect.Before(hop, m.req) {
@@ -68,7 +80,7 @@ func (e *exit) RoundTrip(req *http.Request) (*http.Response, error) {
 	if !e.nesting.isPossible() {
 		return e.Send(req)
 	}
-	m := &mark{req: req}
+	m := &mark{Context: req.Context(), nesting: e.nesting, req: req}
 	defer m.back.Store(true)
-	return e.Send(req.WithContext(context.WithValue(req.Context(), e.nesting, m)))
+	return e.Send(req.WithContext(m))
 }

@@ -158,7 +158,7 @@ func (x *exchange) answerFromStore() *http.Response {
 		return x.answerStored(hit, "", now)
 	case use == rfc9111.Stale:
 		return x.answerStored(stale, "max-stale", now)
-	case use == rfc9111.StaleAndRefresh && x.method != http.MethodPost:
+	case use == rfc9111.StaleAndRefresh && x.mayRefresh():
 		return x.answerAndRefresh(now)
 	case x.asked.NoCache || x.asked.MaxAge.Set || x.asked.MinFresh.Set:
 		x.miss = causeAsked

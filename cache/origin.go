@@ -94,10 +94,23 @@ func (x *exchange) send(validating *Entry) reply {
 	r.received = time.Now()
 	if r.err == nil {
 		r.own = x.callers.Confirm(x.caller, req, r.Response)
+		if validating != nil {
+			r.Request = withoutValidators(r.Request)
+		}
 	} else {
 		r.own = x.caller.Trust == identity.Trusted
 	}
 	return r
+}
+
+// withoutValidators keeps ours from a caller who makes the next request from resp.Request,
+// and would get a 304 for it.
+func withoutValidators(sent *http.Request) *http.Request {
+	shown := sent.WithContext(sent.Context())
+	shown.Header = maps.Clone(sent.Header)
+	delete(shown.Header, "If-None-Match")
+	delete(shown.Header, "If-Modified-Since")
+	return shown
 }
 
 // answerConfirmed serves the stored body after a 304. It returns nil if the 304

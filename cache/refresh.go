@@ -27,6 +27,11 @@ type refresher struct {
 	group   sync.WaitGroup
 }
 
+// mayRefresh is false for a request with cookies, as no jar would hear of a new session.
+func (x *exchange) mayRefresh() bool {
+	return x.method != http.MethodPost && len(x.header["Cookie"]) == 0
+}
+
 // answerAndRefresh serves a stale entry while a new one is fetched (RFC 5861 §3).
 func (x *exchange) answerAndRefresh(now time.Time) *http.Response {
 	a := x.answer(x.stored, now, nil, 0)

@@ -27,7 +27,7 @@ func baseOf(next http.RoundTripper, configured string) base {
 func (b base) belongsTo(caller identity.Caller, req *http.Request, resp *http.Response) bool {
 	belongs := caller.Trust == identity.Trusted
 	// A stored response shows nothing of what the base adds.
-	if outcome := transport.ReportOf(resp).Cache; outcome != transport.CacheHit && outcome != transport.CacheStale {
+	if !isFromStore(req, resp) {
 		belongs = b.resolver.Confirm(caller, req, resp)
 	}
 	if !belongs {
@@ -35,6 +35,12 @@ func (b base) belongsTo(caller identity.Caller, req *http.Request, resp *http.Re
 		report.Warning = cmp.Or(report.Warning, identity.HiddenReason)
 	}
 	return belongs
+}
+
+// isFromStore asks Annotate too, which tells a Report from one that came down with req.
+func isFromStore(req *http.Request, resp *http.Response) bool {
+	outcome := transport.ReportOf(resp).Cache
+	return (outcome == transport.CacheHit || outcome == transport.CacheStale) && transport.Annotate(req, resp).Cache == outcome
 }
 
 // wantsStream reports whether req asks for a connection rather than a page.

@@ -62,7 +62,7 @@ func (g *Guard) claim(req *http.Request) (*claim, *http.Request, error) {
 }
 
 func (c *claim) takePages(fp Fingerprint) error {
-	first, found := c.guard.trailOf(c.req)
+	first, found := c.guard.trailOf(c.req, fp)
 	if found {
 		if err := c.take(first, firstOfChain(c.req)); err != nil || first == fp {
 			return err

@@ -83,12 +83,12 @@ func (t *coalescing) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	host := maphash.String(t.seed, req.URL.Host)
 	if !t.outlook.isBarren(host) {
-		return t.join(req, host, t.shortcut)
+		return t.join(req, host, t.shortcut, true)
 	}
 	// The first request for a URL goes as a scout, with no look at its header.
 	scout, ok := t.outlook.startScouting(host + maphash.String(t.seed, req.URL.Path) - maphash.String(t.seed, req.URL.RawQuery))
 	if !ok {
-		return t.join(req, host, nil) // a hit is unlikely, so asking twice is a waste
+		return t.join(req, host, nil, true) // a hit is unlikely, so asking twice is a waste
 	}
 	found := nothing
 	defer func() { t.outlook.endScouting(scout, host, found) }()
@@ -99,8 +99,9 @@ func (t *coalescing) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, err
 }
 
-// join answers req from shortcut, which may be nil, or else from a flight if it can.
-func (t *coalescing) join(req *http.Request, host uint64, shortcut link.Shortcut) (*http.Response, error) {
+// join answers req from shortcut, which may be nil, or else from a flight if it can. Only a
+// first try gives up on an overdue flight, so a crowd survives one stall, and a slow origin sees two fetches.
+func (t *coalescing) join(req *http.Request, host uint64, shortcut link.Shortcut, firstTry bool) (*http.Response, error) {
 	if !mayJoin(req) {
 		return t.Send(req)
 	}
@@ -121,6 +122,10 @@ func (t *coalescing) join(req *http.Request, host uint64, shortcut link.Shortcut
 			below = t.Below() // looks again
 		}
 		return f.lead(req, body, below)
+	}
+	if firstTry && f.isOverdue(req.Context()) {
+		_ = body.Close()
+		return t.join(req, host, t.shortcut, false)
 	}
 	if resp, err := f.follow(req, body); resp != nil || err != nil {
 		return resp, err

@@ -24,6 +24,7 @@ type flight struct {
 	ask    request // a copy, which outlives the leader's own
 	ctx    fetchContext
 	stream fanout.Stream
+	began  time.Time
 
 	// The table's mutex guards these.
 	joined    bool
@@ -37,8 +38,8 @@ type flight struct {
 	panicked any
 }
 
-func newFlight(ask request) *flight {
-	f := &flight{ask: ask, joinUntil: time.Now().Add(joinableFor), landed: make(chan struct{})}
+func newFlight(ask request, now time.Time) *flight {
+	f := &flight{ask: ask, began: now, joinUntil: now.Add(joinableFor), landed: make(chan struct{})}
 	f.ctx.Context, f.ctx.cancel = context.WithCancelCause(context.WithoutCancel(ask.Context()))
 	f.ctx.deadline, f.ctx.bounded = ask.Context().Deadline()
 	f.ask.Request = ask.Clone(&f.ctx)
@@ -48,8 +49,8 @@ func newFlight(ask request) *flight {
 }
 
 // admit returns the body for a new caller, or nil if it cannot join.
-func (f *flight) admit(ask request) *fanout.Reader {
-	if !f.ask.matches(ask) || time.Now().After(f.joinUntil) {
+func (f *flight) admit(ask request, now time.Time) *fanout.Reader {
+	if !f.ask.matches(ask) || !now.Before(f.joinUntil) {
 		return nil
 	}
 	if f.ctx.isAbove(ask.Context()) {
@@ -92,6 +93,19 @@ func (f *flight) lead(req *http.Request, body *fanout.Reader, below http.RoundTr
 		panic(f.panicked)
 	}
 	return nil, f.err
+}
+
+// isOverdue waits, and reports whether the time to join f has passed with no header.
+func (f *flight) isOverdue(ctx context.Context) bool {
+	due := time.NewTimer(time.Until(f.began.Add(joinableFor)))
+	defer due.Stop()
+	select {
+	case <-due.C:
+		return true
+	case <-f.landed:
+	case <-ctx.Done():
+	}
+	return false
 }
 
 // follow returns nil and nil if the caller has to send its own request.

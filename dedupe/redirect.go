@@ -3,6 +3,7 @@ package dedupe
 import (
 	"context"
 	"net/http"
+	"sync/atomic"
 )
 
 // A RoundTripper sees each hop of a redirect chain as a request of its own, and cannot
@@ -14,18 +15,32 @@ import (
 
 type trailKey struct{ guard *Guard }
 
+// A trail leads to one page only, since a clone of resp.Request for another keeps its Response.
+type trail struct {
+	first Fingerprint
+	next  atomic.Pointer[Fingerprint]
+}
+
 func isRedirect(resp *http.Response) bool {
 	return resp.StatusCode/100 == 3 && resp.Header.Get("Location") != ""
 }
 
-func (c *claim) leaveTrail(resp *http.Response) { attach(resp, trailKey{c.guard}, c.pages[0]) }
+func (c *claim) leaveTrail(resp *http.Response) {
+	attach(resp, trailKey{c.guard}, &trail{first: c.pages[0]})
+}
 
-// trailOf returns the first page of the chain that led to req.
-func (g *Guard) trailOf(req *http.Request) (first Fingerprint, found bool) {
-	if before := hopBefore(req); before != nil {
-		first, found = before.Context().Value(trailKey{g}).(Fingerprint)
+// trailOf returns the first page of the chain that led to req, which asks for page.
+func (g *Guard) trailOf(req *http.Request, page Fingerprint) (first Fingerprint, found bool) {
+	before := hopBefore(req)
+	if before == nil {
+		return first, false
 	}
-	return first, found
+	t, found := before.Context().Value(trailKey{g}).(*trail)
+	if !found {
+		return first, false
+	}
+	t.next.CompareAndSwap(nil, new(page))
+	return t.first, *t.next.Load() == page
 }
 
 func firstOfChain(req *http.Request) *http.Request {

@@ -72,9 +72,9 @@ func rebind(req *http.Request, resp *http.Response, sent *http.Request, leads bo
 	*transport.Annotate(req, resp) = report
 }
 
-// isBare reports whether lower layers added nothing but a Report to the context of a fetch.
+// isBare reports whether lower layers added nothing lasting to the context of a fetch.
 func isBare(ctx context.Context) bool {
-	_, bare := link.WithoutReport(ctx).(*fetchContext)
+	_, bare := link.Beneath(ctx).(*fetchContext)
 	return bare
 }
 

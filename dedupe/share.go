@@ -31,7 +31,7 @@ func (t *coalescing) judge(ask request, resp *http.Response) bool {
 }
 
 func (t *coalescing) appraise(req *http.Request, resp *http.Response) finding {
-	report := transport.ReportOf(resp) // a cache below may have read the header already
+	report := transport.Annotate(req, resp) // a cache below may have read the header already
 	switch reusable := report.Stored || report.Reason != rfc9111.ReasonNoStore && isReusable(resp); {
 	case (reusable || t.config.ShareAll) && !isPersonal(resp) && !redirect.Followed(req, resp):
 		return shareable

@@ -4,9 +4,12 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"runtime"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
+	"weak"
 
 	"tripkit.example/tripkit/dedupe"
 	"tripkit.example/tripkit/internal/testkit"
@@ -16,11 +19,11 @@ func TestAStalledFetchDoesNotCatchAllLaterCallers(t *testing.T) {
 	for name, story := range map[string]struct {
 		inBody   bool
 		patience time.Duration
-		lost     int32 // those who came before anything showed the stall
+		lost     int32
 	}{
 		"header":           {false, 10 * time.Second, 3},
 		"body":             {true, 10 * time.Second, 3},
-		"header, patience": {false, time.Hour, 8},
+		"header, patience": {false, time.Hour, 1},
 		"body, patience":   {true, time.Hour, 8},
 	} {
 		inBubble(t, name, func(t *testing.T) {
@@ -51,4 +54,34 @@ func TestAStalledFetchDoesNotCatchAllLaterCallers(t *testing.T) {
 			testkit.Equal(t, "callers served", served.Load(), 20-story.lost)
 		})
 	}
+}
+
+func TestACrowdOnASlowOriginMovesOnOnlyOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		site := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			time.Sleep(time.Hour)
+			testkit.AddLines(w.Header(), fresh)
+			hello(w, r)
+		})
+		pages, _ := together(site.under(coalescerOf(dedupe.CoalescerConfig{})), gets(t, 20)...)
+		for _, answer := range pages {
+			testkit.Equal(t, "body", answer.Text, "hello")
+		}
+		site.got(t, 2)
+	})
+}
+
+func TestABodyThatIsNeverClosedIsLetGo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stack := serveOver(t, testkit.HTTP2, numbering(fresh)).under(coalescerOf(dedupe.CoalescerConfig{}))
+		type key struct{}
+		value := new([64]byte)
+		held := weak.Make(value)
+		testkit.Must(stack.RoundTrip(testkit.Get(context.WithValue(context.Background(), key{}, value), page))) //nolint:bodyclose // the point
+		time.Sleep(2 * time.Minute)
+		expect(t, stack, page+"/other", nil)
+		runtime.GC()
+		testkit.Equal(t, "what the request held is gone", held.Value() == nil, true)
+		runtime.KeepAlive(stack)
+	})
 }

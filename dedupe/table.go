@@ -20,6 +20,7 @@ type flightTable struct {
 	open      map[uint64][]*flight
 	lastEnd   [1024]uint64 // ended, after the last flight of each key. A collision costs a lookup.
 	lastWrite uint64       // ended, after the last write
+	nextSweep time.Time
 }
 
 // writesTo counts the starts and ends of writes to a resource.
@@ -29,20 +30,31 @@ func slotOf[T any](slots []T, hash uint64) *T { return &slots[hash%uint64(len(sl
 
 // board joins a flight that matches, or else opens one for the caller to lead.
 func (c *Coalescer) board(ask request) (f *flight, body *fanout.Reader, leads bool) {
-	t := &c.flights
+	t, now := &c.flights, time.Now()
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if now.After(t.nextSweep) {
+		t.sweep(now)
+	}
 	for _, f := range t.open[ask.key] {
-		if body := f.admit(ask); body != nil {
+		if body := f.admit(ask, now); body != nil {
 			return f, body, false
 		}
 	}
 	if t.open == nil {
 		t.open = map[uint64][]*flight{}
 	}
-	f = newFlight(ask)
+	f = newFlight(ask, now)
 	t.open[ask.key] = append(t.open[ask.key], f)
 	return f, f.stream.Join(ask.Context()), true
+}
+
+// sweep lets go of the flights that nobody can join, as a body may never be closed.
+func (t *flightTable) sweep(now time.Time) {
+	t.nextSweep = now.Add(joinableFor)
+	for key := range t.open {
+		t.drop(key, func(f *flight) bool { return now.After(f.joinUntil) })
+	}
 }
 
 // endWrite follows a write that writesTo counted the start of.
@@ -80,9 +92,12 @@ func (t *flightTable) remove(f *flight) {
 }
 
 func (t *flightTable) removeLocked(f *flight) {
-	key := f.ask.key
-	*slotOf(t.lastEnd[:], key) = t.ended.Add(1)
-	if rest := slices.DeleteFunc(t.open[key], func(other *flight) bool { return other == f }); len(rest) > 0 {
+	*slotOf(t.lastEnd[:], f.ask.key) = t.ended.Add(1)
+	t.drop(f.ask.key, func(other *flight) bool { return other == f })
+}
+
+func (t *flightTable) drop(key uint64, unwanted func(*flight) bool) {
+	if rest := slices.DeleteFunc(t.open[key], unwanted); len(rest) > 0 {
 		t.open[key] = rest
 	} else {
 		delete(t.open, key)

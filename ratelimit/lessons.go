@@ -7,6 +7,8 @@ import (
 
 	"tripkit.example/tripkit/internal/identity"
 	"tripkit.example/tripkit/internal/pushback"
+	"tripkit.example/tripkit/internal/redirect"
+	"tripkit.example/tripkit/internal/urlmatch"
 )
 
 // overloadsForPause is how many 5xx answers with Retry-After in a row show that
@@ -27,10 +29,13 @@ type lesson struct {
 
 // readFrom runs without a lock, since it may call the user's code or read a body.
 func (l *lesson) readFrom(r *request, resp *http.Response) {
-	l.id = r.client.credentials.confirm(r, resp.Request)
+	l.id = r.client.credentials.confirm(r, redirect.First(r.http, resp))
 	l.quota, l.hasQuota = r.client.layer.quotaOf(resp)
 	if l.accepted = resp.StatusCode < http.StatusBadRequest; !l.accepted {
 		l.readFailure(r, resp)
+	}
+	if redirect.Followed(r.http, resp) && urlmatch.Host(resp.Request.URL.Scheme, resp.Request.URL.Host) != r.host {
+		l.refused, l.hasQuota = false, false // another host's word takes a run, like a server error's
 	}
 	if l.hasQuota {
 		l.quota.Resource = cmp.Or(r.route.resource, l.quota.Resource)

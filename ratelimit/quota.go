@@ -9,6 +9,9 @@ import (
 const (
 	// probePatience is how long the first request after a reset goes alone.
 	probePatience = time.Second
+	// answerPatience is how long requests in flight hold the last of a quota. One that
+	// stalls may have been counted already.
+	answerPatience = time.Minute
 	// routesOfGeneral is how many routes show that a named quota is the general
 	// one, on which a route not seen before most likely draws too.
 	routesOfGeneral = 4
@@ -88,6 +91,8 @@ func (q *quotas) opensAt(to route, open int) time.Time {
 	switch {
 	case r == nil || r.remaining > r.open+open-q.open:
 		return time.Time{}
+	case r.remaining > 0 && r.lastSent.Add(answerPatience).Before(r.resetAt):
+		return r.lastSent.Add(answerPatience)
 	case r.lastSent.Before(r.resetAt) || r.open == 0:
 		return r.resetAt
 	}

@@ -31,6 +31,7 @@ func TestASpentQuotaIsWaitedOutInEveryDialect(t *testing.T) {
 		`RateLimit: "day";r=50;t=3000, "burst";r=0;t=7`:                                                      "7.05s",
 		`RateLimit: "day";a=50;w=3000|RateLimit: "burst";a=0;w=7`:                                            "7.05s",
 		// What is unknown is never zero.
+		"X-Ratelimit-Remaining: 0|X-Ratelimit-Reset: 7|Age: 600": "0s", "X-Ratelimit-Remaining: 0|X-Ratelimit-Reset: 7|Age: 1": "7.05s",
 		"X-Ratelimit-Remaining: -1|X-Ratelimit-Reset: 7": "0s", "X-Ratelimit-Remaining: |X-Ratelimit-Reset: 7": "0s",
 		"X-Ratelimit-Reset: 7": "0s", "X-Ratelimit-Remaining: 0": "0s", "X-Ratelimit-Remaining: 0|X-Ratelimit-Reset: -7": "0s",
 		"X-Ratelimit-Remaining: 0|X-Ratelimit-Reset: 99999999999999999999": "0s", "RateLimit: ;;r=,t": "0s",
@@ -42,6 +43,23 @@ func TestASpentQuotaIsWaitedOutInEveryDialect(t *testing.T) {
 			testkit.Equal(s, lines, s.seen("")[1].String(), want)
 		})
 	}
+}
+
+func TestAStalledRequestHoldsTheLastOfAQuotaForAMinute(t *testing.T) {
+	play(t, func(s *scene) {
+		s.set(ratelimit.Config{}, func(n int, w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/stall" {
+				time.Sleep(time.Hour)
+			}
+			testkit.Answer(w, http.StatusOK, fmt.Sprint("X-RateLimit-Remaining: ", max(4-n, 0)), "X-RateLimit-Reset: 3000")
+		})
+		s.get("a.test/")
+		wait := s.queue(s.Context(), "a.test/stall")
+		s.get("a.test/")
+		s.get("a.test/")
+		wait()
+		s.wantSeen("", "[0s 0s 0s 1m0s]")
+	})
 }
 
 func TestQuotasAreKeptByResourceAndAccount(t *testing.T) {

@@ -3,6 +3,7 @@ package retry
 import (
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"tripkit.example/tripkit/internal/respbody"
@@ -23,6 +24,7 @@ type call struct {
 
 // persist goes on from the outcome of an attempt until one is final.
 func (c *call) persist(resp *http.Response, err error) (*http.Response, error) {
+	var cookies []string // that the attempts so far have set
 	for {
 		verdict := c.judge(resp, err)
 		if !verdict.failed {
@@ -50,6 +52,12 @@ func (c *call) persist(resp *http.Response, err error) (*http.Response, error) {
 			return resp, err
 		}
 		c.waited += transport.ReportOf(resp).Waited
+		if resp != nil {
+			cookies = slices.Clip(resp.Header["Set-Cookie"])
+		}
+		if nextResp != nil && len(cookies) > 0 { // a jar above must not miss a new session
+			nextResp.Header["Set-Cookie"] = append(cookies, nextResp.Header["Set-Cookie"]...)
+		}
 		resp, err = nextResp, nextErr
 	}
 }

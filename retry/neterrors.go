@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"net/url"
 	"slices"
 	"strings"
 	"syscall"
@@ -52,6 +53,9 @@ func canHeal(err error) bool {
 
 // neverSent reports whether err proves that the server did not take the request.
 func neverSent(err error) bool {
+	if _, ofClient := errors.AsType[*url.Error](err); ofClient {
+		return false // a client below may have been redirected first
+	}
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		return op.Op == "dial" || op.Op == "proxyconnect" || op.Op == "socks connect"
 	}

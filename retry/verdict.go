@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"tripkit.example/tripkit/internal/pushback"
+	"tripkit.example/tripkit/internal/redirect"
 	"tripkit.example/tripkit/internal/respbody"
 	"tripkit.example/tripkit/transport"
 )
@@ -67,7 +68,7 @@ func (c *call) judgeResponse(resp *http.Response) verdict {
 	if refusal, ok := pushback.RefusalOf(c.req.Context(), resp); ok {
 		v.failed = v.failed || slices.Contains(c.config.Statuses, http.StatusTooManyRequests)
 		v.reason, v.asked = "rate limit", refusal.Wait
-		v.turnedAway = refusal.RetryAfter && resp.StatusCode == http.StatusTooManyRequests
+		v.turnedAway = refusal.RetryAfter && resp.StatusCode == http.StatusTooManyRequests && !redirect.Followed(c.req, resp)
 	}
 	// Some APIs know better than their status does.
 	for _, name := range [...]string{"X-Should-Retry", "Stripe-Should-Retry"} {

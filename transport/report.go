@@ -103,8 +103,8 @@ func (c *reportContext) Value(key any) any {
 	return c.Context.Value(key)
 }
 
-// BeneathReport is for link.WithoutReport.
-func (c *reportContext) BeneathReport() context.Context { return c.Context }
+// BeneathOverlay implements link.Overlay.
+func (c *reportContext) BeneathOverlay() context.Context { return c.Context }
 
 func reportIn(ctx context.Context) *reportContext {
 	held, direct := ctx.(*reportContext)

@@ -3,6 +3,7 @@ package identity
 import (
 	"maps"
 	"net/http"
+	"slices"
 	"sync"
 
 	"tripkit.example/tripkit/internal/redirect"
@@ -85,9 +86,9 @@ func (r *Resolver) Confirm(caller Caller, req *http.Request, resp *http.Response
 		return caller.Trust == Trusted
 	}
 	shown := Trusted
-	// Every hop counts, since a client drops credentials on the way to another host.
 	for sent := resp.Request; sent != nil && sent.URL != nil; sent = redirect.Before(sent, req) {
-		if caller.differsFrom(sent) {
+		// After a redirect the URL is the server's, and a client may have dropped credentials.
+		if first := redirect.Before(sent, req) == nil; first && caller.differsFrom(sent) || !first && addsTo(req.Header, sent.Header) {
 			shown = Hidden
 		}
 	}
@@ -109,6 +110,15 @@ func (c Caller) differsFrom(sent *http.Request) bool {
 	}
 	return sent.URL.RawQuery != c.query &&
 		!maps.Equal(maps.Collect(secret.Params(sent.URL.RawQuery)), maps.Collect(secret.Params(c.query)))
+}
+
+func addsTo(given, sent http.Header) bool {
+	for name, values := range sent {
+		if secret.ClassifyField(name) != secret.Public && !slices.Equal(values, given[name]) {
+			return true
+		}
+	}
+	return false
 }
 
 type baseKind uint8

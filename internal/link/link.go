@@ -66,10 +66,13 @@ func (l Link) CloseIdleConnections() {
 	(&http.Client{Transport: l.next}).CloseIdleConnections()
 }
 
-// WithoutReport returns what ctx was made from, if it adds only a Report to that, or else ctx.
-func WithoutReport(ctx context.Context) context.Context {
-	if held, ok := ctx.(interface{ BeneathReport() context.Context }); ok {
-		return held.BeneathReport()
+// An Overlay is a context that adds only what concerns one request, such as its Report.
+type Overlay interface{ BeneathOverlay() context.Context }
+
+// Beneath returns ctx without the overlays on top of it.
+func Beneath(ctx context.Context) context.Context {
+	if top, ok := ctx.(Overlay); ok {
+		return Beneath(top.BeneathOverlay())
 	}
 	return ctx
 }

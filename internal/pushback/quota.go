@@ -39,10 +39,18 @@ func QuotaOf(header http.Header) (Quota, bool) {
 	for _, line := range header["Ratelimit"] {
 		found.considerStructured(line, header)
 	}
-	if found.ok {
-		found.Resource = firstOf(header, "X-Ratelimit-Resource", "X-Ratelimit-Bucket")
+	if !found.ok || isReplay(header) {
+		return Quota{}, false
 	}
-	return found.Quota, found.ok
+	found.Resource = firstOf(header, "X-Ratelimit-Resource", "X-Ratelimit-Bucket")
+	return found.Quota, true
+}
+
+// isReplay reports whether a cache on the way has kept the header, whose quota is then
+// that of another time and client. A slow answer can have a small Age too.
+func isReplay(header http.Header) bool {
+	age, _ := number(header.Get("Age"))
+	return age > 5
 }
 
 func firstOf(header http.Header, names ...string) string {

@@ -21,6 +21,15 @@ func Before(sent, req *http.Request) *http.Request {
 	return sent.Response.Request
 }
 
+// First returns the request that the base sent first for req.
+func First(req *http.Request, resp *http.Response) *http.Request {
+	sent := resp.Request
+	for Before(sent, req) != nil {
+		sent = Before(sent, req)
+	}
+	return sent
+}
+
 func isLaterHop(sent, req *http.Request) bool {
 	return sent.Response != nil && sent.Response != req.Response
 }
