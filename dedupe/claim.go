@@ -20,12 +20,13 @@ var (
 
 // A claim is one request's hold on its page, and on the page that first redirected to it.
 type claim struct {
-	guard *Guard
-	req   *http.Request
-	owner Owner
-	pages []Fingerprint // the first of the chain, and then this hop if it differs
-	space [2]Fingerprint
-	body  watchedBody
+	guard       *Guard
+	req         *http.Request
+	owner       Owner
+	pages       []Fingerprint // the first of the chain, and then this hop if it differs
+	space       [2]Fingerprint
+	body        watchedBody
+	afterCookie bool // an earlier hop has set one
 
 	// mu is held across calls of the Set, so that no renewal can follow a release.
 	mu      sync.Mutex
@@ -62,9 +63,10 @@ func (g *Guard) claim(req *http.Request) (*claim, *http.Request, error) {
 }
 
 func (c *claim) takePages(fp Fingerprint) error {
-	first, found := c.guard.trailOf(c.req, fp)
-	if found {
-		if err := c.take(first, firstOfChain(c.req)); err != nil || first == fp {
+	if t := c.guard.trailOf(c.req, fp); t != nil {
+		c.afterCookie = t.setCookie
+		err := c.take(t.first, firstOfChain(c.req))
+		if err != nil || t.first == fp || t.setCookie && len(c.req.Header["Cookie"]) > 0 {
 			return err
 		}
 	}

@@ -11,14 +11,16 @@ import (
 // trail by which the next hop claims the first page again.
 //
 // Only the first and the last page are marked. One in between, such as a login page,
-// may lead somewhere else next time.
+// may lead somewhere else next time. Nor is the last if it gets a cookie from the chain,
+// which may choose what it serves, as with /download.
 
 type trailKey struct{ guard *Guard }
 
 // A trail leads to one page only, since a clone of resp.Request for another keeps its Response.
 type trail struct {
-	first Fingerprint
-	next  atomic.Pointer[Fingerprint]
+	first     Fingerprint
+	setCookie bool // some hop so far has
+	next      atomic.Pointer[Fingerprint]
 }
 
 func isRedirect(resp *http.Response) bool {
@@ -26,21 +28,23 @@ func isRedirect(resp *http.Response) bool {
 }
 
 func (c *claim) leaveTrail(resp *http.Response) {
-	attach(resp, trailKey{c.guard}, &trail{first: c.pages[0]})
+	attach(resp, trailKey{c.guard}, &trail{first: c.pages[0], setCookie: c.afterCookie || len(resp.Header["Set-Cookie"]) > 0})
 }
 
-// trailOf returns the first page of the chain that led to req, which asks for page.
-func (g *Guard) trailOf(req *http.Request, page Fingerprint) (first Fingerprint, found bool) {
+// trailOf returns the trail that led to req, which asks for page, or nil.
+func (g *Guard) trailOf(req *http.Request, page Fingerprint) *trail {
 	before := hopBefore(req)
 	if before == nil {
-		return first, false
+		return nil
 	}
 	t, found := before.Context().Value(trailKey{g}).(*trail)
 	if !found {
-		return first, false
+		return nil
 	}
-	t.next.CompareAndSwap(nil, new(page))
-	return t.first, *t.next.Load() == page
+	if t.next.CompareAndSwap(nil, new(page)); *t.next.Load() != page {
+		return nil
+	}
+	return t
 }
 
 func firstOfChain(req *http.Request) *http.Request {

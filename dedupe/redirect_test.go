@@ -22,7 +22,9 @@ func touring(t *testing.T, route string, status int) (*origin, *dedupe.Guard, *h
 		}
 		next := stops[0]
 		stops = stops[1:]
-		w.Header().Set("Set-Cookie", "step="+next)
+		if r.URL.Path == "/login" {
+			w.Header().Set("Set-Cookie", "session=1")
+		}
 		http.Redirect(w, r, next, http.StatusFound)
 	})
 	guard := guardOf(dedupe.GuardConfig{})
@@ -41,13 +43,14 @@ func marksAmong(t *testing.T, guard *dedupe.Guard, paths string) string {
 
 func TestAChainIsSettledAtItsEndAndMayLoopBack(t *testing.T) {
 	for route, want := range map[string]string{
-		"/a /a": "/a", "/a /login /a": "/a", "/a /login /b": "/a /b", "/a /b?x=1&y=2 /b?y=2&x=1": "/a /b?x=1&y=2",
+		"/a /a": "/a", "/a /login /a": "/a", "/a /c /b": "/a /b", "/a /b?x=1&y=2 /b?y=2&x=1": "/a /b?x=1&y=2",
+		"/a /login /b": "/a", "/a /login /c /b": "/a", // the cookie may choose what /b serves
 	} {
 		for status, want := range map[int]string{http.StatusOK: want, http.StatusServiceUnavailable: ""} {
 			inBubble(t, route, func(t *testing.T) {
 				_, guard, client := touring(t, route, status)
 				testkit.Equal(t, "the status", expect(t, through(client), "http://site.test/a", nil).StatusCode, status)
-				testkit.Equal(t, "marks", marksAmong(t, guard, "/a /login /b /b?x=1&y=2"), want)
+				testkit.Equal(t, "marks", marksAmong(t, guard, "/a /login /c /b /b?x=1&y=2"), want)
 			})
 		}
 	}
