@@ -8,6 +8,7 @@ import (
 	"tripkit.example/tripkit/internal/identity"
 	"tripkit.example/tripkit/internal/redirect"
 	"tripkit.example/tripkit/internal/rfc9111"
+	"tripkit.example/tripkit/internal/secret"
 )
 
 // maxVariants bounds the entries under one Key, so that a response that varies
@@ -50,7 +51,10 @@ func (x *exchange) renewsByHead(r *reply) bool {
 // keep begins to store r in place of the entries that it supersedes.
 func (x *exchange) keep(r *reply, watch watch, policy rfc9111.Policy) (unstored string) {
 	response := describe(r.Response, r.sent, r.received)
-	if unstored = policy.WhyNotStore(&response, x.arrival(r)); unstored != "" {
+	if unstored = policy.WhyNotStore(&response, x.arrival(r)); unstored == "" && x.redirectsWithSecret(r) {
+		unstored = "redirect repeats a secret"
+	}
+	if unstored != "" {
 		if rfc9111.Supersedes(r.StatusCode) {
 			x.layer.remove(x.req, x.superseded())
 		}
@@ -65,6 +69,10 @@ func (x *exchange) keep(r *reply, watch watch, policy rfc9111.Policy) (unstored 
 	e.selector = rfc9111.SelectorOf(&e.response, x.header)
 	e.Variant = variantOf(e.Method, &e.selector)
 	return x.capture(r.Response, e, watch)
+}
+
+func (x *exchange) redirectsWithSecret(r *reply) bool {
+	return r.StatusCode/100 == 3 && secret.Repeats(r.Header.Get("Location"), x.req.URL.RawQuery)
 }
 
 func (x *exchange) arrival(r *reply) rfc9111.Arrival {

@@ -99,6 +99,16 @@ func Params(rawQuery string) iter.Seq2[string, string] {
 	}
 }
 
+// Repeats reports whether a URL holds a secret parameter of rawQuery, also within a parameter of its own.
+func Repeats(rawURL, rawQuery string) bool {
+	for name, value := range Params(rawQuery) {
+		if strings.Contains(unescape(unescape(rawURL)), unescape(name+"="+value)) || strings.Contains(rawURL, name+"="+value) {
+			return true
+		}
+	}
+	return false
+}
+
 func unescape(s string) string {
 	if plain, err := url.QueryUnescape(s); err == nil {
 		return plain
@@ -106,10 +116,19 @@ func unescape(s string) string {
 	return s
 }
 
-var urlInText = regexp.MustCompile(`[A-Za-z][A-Za-z0-9+.-]*://[^\s"]+`)
+var (
+	urlInText = regexp.MustCompile(`[A-Za-z][A-Za-z0-9+.-]*://[^\s"]+`)
+	quotation = regexp.MustCompile(`"(\\.|[^"\\])*"`)
+)
 
 // Text redacts every URL in a message.
 func Text(message string) string {
+	message = quotation.ReplaceAllStringFunc(message, func(quoted string) string {
+		if !strings.Contains(quoted, "=") {
+			return quoted
+		}
+		return `"` + RawURL(quoted[1:len(quoted)-1]) + `"` // it may be relative, or hold spaces
+	})
 	return urlInText.ReplaceAllStringFunc(message, RawURL)
 }
 

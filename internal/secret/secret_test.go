@@ -60,6 +60,18 @@ func TestURLsLoseOnlyTheirSecrets(t *testing.T) {
 	}
 }
 
+func TestAQuotedURLMayBeRelativeOrHoldSpaces(t *testing.T) {
+	for message, want := range map[string]string{
+		`bad Location "/50%-off?api_key=s&q=1": no`:  `bad Location "/50%-off?api_key=REDACTED&q=1": no`,
+		`parse "http://h:x/a b?token=s": port ":x"`:  `parse "http://h:x/a b?token=REDACTED": port ":x"`,
+		`neither "a#b" nor "q=1", said ann@h? "Yes"`: `neither "a#b" nor "q=1", said ann@h? "Yes"`,
+	} {
+		if got := Text(message); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestRedactedErrorsStillMatch(t *testing.T) {
 	err := Error(&url.Error{Op: "Get", URL: "https://h/?key=hunter2", Err: context.DeadlineExceeded})
 	if strings.Contains(err.Error(), "hunter2") || !errors.Is(err, context.DeadlineExceeded) || !os.IsTimeout(err) {
