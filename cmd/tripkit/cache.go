@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -59,7 +58,7 @@ func cacheExists(p place) error {
 	if p.kind == inFiles {
 		path = filepath.Join(path, "tripkit")
 	}
-	if _, err := os.Stat(path); err != nil {
+	if err := p.exists(path); err != nil {
 		return fmt.Errorf("%s holds no cache: %w", p.address, err)
 	}
 	return nil

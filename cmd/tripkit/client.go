@@ -30,6 +30,7 @@ func checkRedirect(next *http.Request, chain []*http.Request) error {
 	if len(chain) > maxRedirects {
 		return fmt.Errorf("stopped after %d redirects", maxRedirects)
 	}
+	next.URL.RawQuery = canonical.EscapeIllegal(next.URL.RawQuery) // servers leave spaces in it
 	first := chain[0]
 	if first.Header["Referer"] == nil {
 		next.Header.Del("Referer")

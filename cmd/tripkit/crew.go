@@ -2,11 +2,15 @@ package main
 
 import (
 	"context"
+	"errors"
+	"net/http"
 	"sync"
 	"time"
 
+	"tripkit.example/tripkit/dedupe"
 	"tripkit.example/tripkit/internal/urllist"
 	"tripkit.example/tripkit/internal/waiting"
+	"tripkit.example/tripkit/transport"
 )
 
 // A crew of workers goes through a list, and comes back to the URLs that were busy.
@@ -31,6 +35,24 @@ const (
 	firstDelay  = 50 * time.Millisecond
 	lastDelay   = time.Second
 )
+
+func longer(delay time.Duration) time.Duration { return min(max(2*delay, firstDelay), lastDelay) }
+
+// awaitingTargets waits where a redirect leads to a page that is busy. To set the URL aside
+// would send the hops before it again at each look.
+func awaitingTargets(stack http.RoundTripper) http.RoundTripper {
+	return transport.RoundTripperFunc(func(req *http.Request) (*http.Response, error) {
+		for delay := firstDelay; ; delay = longer(delay) {
+			resp, err := stack.RoundTrip(req)
+			if skip, ok := errors.AsType[*dedupe.SkipError](err); !ok || !skip.Redirected || !errors.Is(err, dedupe.ErrBusy) {
+				return resp, err
+			}
+			if err := waiting.Sleep(req.Context(), delay); err != nil {
+				return nil, err
+			}
+		}
+	})
+}
 
 // run returns when every URL is settled, or ctx has ended.
 func (c *crew) run(ctx context.Context, in input, workers int) {
@@ -84,7 +106,7 @@ func (c *crew) settle(ctx context.Context, t task, buffer []byte) {
 	case err != nil:
 		c.abort(err)
 	case outcome == busy:
-		t.delay = min(max(2*t.delay, firstDelay), lastDelay)
+		t.delay = longer(t.delay)
 		go func() {
 			if waiting.Sleep(ctx, t.delay) == nil {
 				send(ctx, c.tasks, t)

@@ -79,7 +79,7 @@ func (c *fetchCommand) Run(interrupted context.Context, console *console, opened
 	if err != nil {
 		return err
 	}
-	fetcher, err := c.newFetcher(ctx, console, opened)
+	fetcher, err := c.newFetcher(ctx, in, console, opened)
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (c *fetchCommand) Run(interrupted context.Context, console *console, opened
 	return context.Cause(ctx)
 }
 
-func (c *fetchCommand) newFetcher(ctx context.Context, console *console, opened *stores) (f *fetcher, err error) {
+func (c *fetchCommand) newFetcher(ctx context.Context, in input, console *console, opened *stores) (f *fetcher, err error) {
 	opened.cacheSize, opened.lease = int64(c.CacheSize), time.Duration(c.Lease)
 	patience := &patience{run: ctx, limit: time.Duration(c.StoreWait), console: console}
 	f = &fetcher{}
@@ -117,26 +117,27 @@ func (c *fetchCommand) newFetcher(ctx context.Context, console *console, opened 
 	if err := c.setGuard(&config, opened, patience); err != nil {
 		return nil, err
 	}
-	if sameFile(c.Out, c.Input) || sameFile(c.Out, c.Seen) {
+	if names(c.Out, in.list.Stat) || names(c.Out, func() (os.FileInfo, error) { return os.Stat(atHome(c.Seen)) }) {
 		return nil, usageError{errors.New("--out names the file of --input or --seen")}
 	}
 	if f.results, err = openResults(c.Out, c.Job, opened, patience); err != nil {
 		return nil, err
 	}
-	if f.saver, err = openSaver(c.Save, opened); err != nil {
+	if f.saver, err = openSaver(atHome(c.Save), opened); err != nil {
 		return nil, err
 	}
 	kit, err := tripkit.New(config)
 	if f.kit, err = opened.keep(kit, err); err != nil {
 		return nil, err
 	}
-	f.stack = f.kit.Wrap(newBase(c.Workers, time.Duration(c.Timeout)))
+	f.stack = awaitingTargets(f.kit.Wrap(newBase(c.Workers, time.Duration(c.Timeout))))
 	return f, nil
 }
 
-func sameFile(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
+// names reports whether path leads to the file that stat describes.
+func names(path string, stat func() (os.FileInfo, error)) bool {
+	first, firstErr := os.Stat(atHome(path))
+	second, secondErr := stat()
 	return firstErr == nil && secondErr == nil && first.Mode().IsRegular() && os.SameFile(first, second)
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -26,6 +27,7 @@ func openInput(opened *stores, arguments []string, path string) (input, error) {
 	case path == "" || path == "-":
 		return input{arguments, os.Stdin}, nil
 	}
+	path = atHome(path)
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return input{}, usageError{fmt.Errorf("%s is a folder, not a list of URLs", path)}
 	}
@@ -52,6 +54,17 @@ func (in input) entries() iter.Seq2[urllist.Entry, error] {
 			}
 		}
 	}
+}
+
+// until returns the list as a reader that ctx can interrupt, which standard input is not.
+func (in input) until(ctx context.Context) io.Reader {
+	reader, writer := io.Pipe()
+	context.AfterFunc(ctx, func() { writer.CloseWithError(context.Cause(ctx)) })
+	go func() {
+		_, err := io.Copy(writer, in.list)
+		writer.CloseWithError(err)
+	}()
+	return reader
 }
 
 func (in input) named(err error) error {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -49,7 +50,25 @@ func parsePlace(flag, text string, accepted ...placeKind) (place, error) {
 		}
 		return p, usageError{fmt.Errorf("%s takes %s", flag, strings.Join(kinds, " or "))}
 	}
+	p.address = atHome(p.address)
 	return p, nil
+}
+
+// atHome expands a leading ~/, which a shell leaves alone after "=" or "sqlite:".
+func atHome(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
+		return home + path[1:]
+	}
+	return path
+}
+
+// exists takes an empty file for no database, since opening it would make it one.
+func (p place) exists(path string) error {
+	info, err := os.Stat(path)
+	if err == nil && p.kind == inSQLite && info.Size() == 0 {
+		return fmt.Errorf("%s is empty", path)
+	}
+	return err
 }
 
 func cachePlace(text string) (place, error) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"os"
 
 	"tripkit.example/tripkit/dedupe"
 )
@@ -16,7 +15,7 @@ type seenCommands struct {
 
 	Count  seenCount  `cmd:"" help:"Count the marks."`
 	Has    seenHas    `cmd:"" help:"Say whether URLs are marked. The exit code is 1 unless all are."`
-	Forget seenForget `cmd:"" help:"Remove the marks of URLs, so that they are fetched again."`
+	Forget seenForget `cmd:"" help:"Remove the marks of URLs, so that they are fetched again. For one that redirects, name its final_url too."`
 	Import seenImport `cmd:"" help:"Mark every URL in a list."`
 }
 
@@ -44,7 +43,7 @@ func (c *seenCommands) open(opened *stores, need access) (dedupe.Set, error) {
 		return nil, err
 	}
 	if p.isLocal() && need != creating {
-		if _, err := os.Stat(p.address); err != nil {
+		if err := p.exists(p.address); err != nil {
 			return nil, fmt.Errorf("no seen set: %w", err)
 		}
 	}
@@ -155,7 +154,7 @@ func (c *seenImport) Run(ctx context.Context, parent *seenCommands, opened *stor
 		return err
 	}
 	bad := 0
-	imported, err := guard.Import(template.Context(), in.list, dedupe.ImportOptions{
+	imported, err := guard.Import(template.Context(), in.until(ctx), dedupe.ImportOptions{
 		Header: template.Header, Host: template.Host,
 		OnBadLine: func(err error) {
 			bad++

@@ -39,6 +39,10 @@ func Parse(text string) (*url.URL, error) {
 	if path := strings.IndexAny(rest, "/?#"); path >= 0 {
 		text = strings.TrimSuffix(text, rest[path:]) + canonical.EscapeIllegal(rest[path:])
 	}
+	// A fragment is never sent, so a percent sign in it may well be one.
+	if page, fragment, _ := strings.Cut(text, "#"); !isEscaped(fragment) {
+		text = page + "#" + strings.ReplaceAll(fragment, "%", "%25")
+	}
 	u, err := url.Parse(text)
 	if _, badEscape := errors.AsType[url.EscapeError](err); badEscape {
 		return nil, errEscape
@@ -48,6 +52,11 @@ func Parse(text string) (*url.URL, error) {
 		return nil, errNoHost
 	}
 	return u, nil
+}
+
+func isEscaped(text string) bool {
+	_, err := url.PathUnescape(text)
+	return err == nil
 }
 
 func hasSecondURL(text string) bool {

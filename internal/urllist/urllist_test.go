@@ -54,6 +54,7 @@ func TestTypedURLsBecomeSendable(t *testing.T) {
 		"http://h/my file.pdf?q=a b": "/my%20file.pdf?q=a%20b",
 		"http://h/a%2Fb/é":           "/a%2Fb/%C3%A9",
 		"http://h/?q=100%&l[]=a+b":   "/?q=100%&l[]=a+b",
+		"http://h/a#50%":             "/a",
 		"HTTP://bücher.example":      "/",
 		"http://h/?to=http://other/": "/?to=http://other/",
 	} {
