@@ -13,6 +13,11 @@ func document(registry *bson.Registry, key string, item any) (id any, fields bso
 	if fields, err = encode(registry, item); err != nil {
 		return nil, nil, err
 	}
+	if isUnset(fields.Lookup("_id")) {
+		if fields, err = withoutID(fields); err != nil {
+			return nil, nil, err
+		}
+	}
 	own := fields.Lookup("_id")
 	ownText, _ := own.StringValueOK()
 	switch {
@@ -26,6 +31,27 @@ func document(registry *bson.Registry, key string, item any) (id any, fields bso
 		return []byte(key), fields, nil
 	}
 	return key, fields, nil
+}
+
+// isUnset reports whether an _id is only what a struct has when nobody fills it in.
+func isUnset(id bson.RawValue) bool {
+	object, isObject := id.ObjectIDOK()
+	text, isText := id.StringValueOK()
+	return isObject && object.IsZero() || isText && text == "" || id.Type == bson.TypeNull
+}
+
+func withoutID(fields bson.Raw) (bson.Raw, error) {
+	elements, err := fields.Elements()
+	if err != nil {
+		return nil, err
+	}
+	rest := bson.D{}
+	for _, element := range elements {
+		if element.Key() != "_id" {
+			rest = append(rest, bson.E{Key: element.Key(), Value: element.Value()})
+		}
+	}
+	return bson.Marshal(rest)
 }
 
 func encode(registry *bson.Registry, item any) (bson.Raw, error) {

@@ -19,7 +19,8 @@ type SinkConfig struct {
 	Job string
 	// Timeout bounds each round trip, which carries up to 500 items. The default is 5 seconds.
 	Timeout time.Duration
-	// Registry has the encoders for the items. The default is the driver's standard ones.
+	// Registry has the encoders for the items. The default is the driver's, except that a
+	// struct with MarshalJSON, MarshalText or an unexported embedded type is kept as JSON has it.
 	Registry *bson.Registry
 }
 
@@ -29,6 +30,7 @@ type SinkConfig struct {
 // The key is the document's _id, and its other fields are those of the item, named
 // by their bson tags or else their json tags. An item that is not a struct or a map
 // goes under "value". An item may have an _id of its own only if its key is empty.
+// A zero ObjectID, "" or null is none.
 type Sink[T any] struct {
 	items    *collection
 	registry *bson.Registry
@@ -46,9 +48,7 @@ func NewSink[T any](db *mongo.Database, config SinkConfig) (*Sink[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	// Not the driver's shared registry, which remembers a struct's field names from
-	// its first use, with json tags or without.
-	return &Sink[T]{items: items, registry: cmp.Or(config.Registry, bson.NewRegistry())}, nil
+	return &Sink[T]{items: items, registry: cmp.Or(config.Registry, newRegistry())}, nil
 }
 
 // Write implements [pipeline.Sink]. The items also survive a crash of the server.

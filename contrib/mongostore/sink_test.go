@@ -2,6 +2,8 @@ package mongostore_test
 
 import (
 	"fmt"
+	"math/big"
+	"net/netip"
 	"strings"
 	"sync"
 	"testing"
@@ -35,10 +37,10 @@ func (f fixture) sinkKeepsOneDocumentForEachKey(t *testing.T) {
 	for range 2 {
 		dbtest.Check(t, f.write(t, "pages",
 			record{Key: "a", Item: bson.M{"old": 1}}, record{Key: "b", Item: 2}, record{Key: "a", Item: bson.M{"new": 3}},
-			record{Item: "always added"}, record{Item: bson.M{"_id": 7}},
+			record{Item: "always added"}, record{Item: bson.M{"_id": 7}}, record{Item: bson.M{"_id": bson.ObjectID{}}},
 		))
 	}
-	testkit.Equal(t, "documents", f.count(t, "pages"), 5)
+	testkit.Equal(t, "documents", f.count(t, "pages"), 7)
 	testkit.Equal(t, "the last of a key", f.read(t, "pages", "a"), `{"_id":"a","new":3}`)
 }
 
@@ -67,13 +69,25 @@ func (f fixture) itemsOfAnyShapeStayText(t *testing.T) {
 		Empty  string `json:"empty,omitempty"`
 	}
 	testkit.Must(bson.Marshal(page{})) // as the rest of a program might, without json tags
+	type common struct {
+		SKU string `json:"sku"`
+	}
+	type product struct{ common }
+	type unset struct {
+		ID   bson.ObjectID `bson:"_id"`
+		When *time.Time
+	}
 	const job = "odd job/é.1"
 	for fields, item := range map[string]any{
-		`"name":"$$NOW","price":2`:     &page{Title: "$$NOW", Price: 2, Hidden: "x"},
-		`"$set":{"a.b":"$name"}`:       map[string]any{"$set": map[string]string{"a.b": "$name"}},
-		`"value":["$a"]`:               []string{"$a"},
-		`"value":null`:                 nil,
-		`"same":"its own _id the key"`: bson.D{{Key: "same", Value: "its own _id the key"}, {Key: "_id", Value: "$where"}},
+		`"name":"$$NOW","price":2`: &page{Title: "$$NOW", Price: 2, Hidden: "x"},
+		`"$set":{"a.b":"$name"}`:   map[string]any{"$set": map[string]string{"a.b": "$name"}},
+		`"value":["$a"]`:           []string{"$a"},
+		`"sku":"s1"`:               product{common{"s1"}},
+		`"value":[5,"1267650600228229401496703205376","127.0.0.1"]`: []any{big.NewInt(5), new(big.Int).Lsh(big.NewInt(1), 100), netip.MustParseAddr("127.0.0.1")},
+		`"when":{"$date":"1970-01-01T00:00:01Z"}`:                   unset{When: new(time.Unix(1, 0))},
+		"\"value\":\"caf\ufffd\"":                                   "caf\xe9",
+		`"value":null`:                                              nil,
+		`"same":"its own _id the key"`:                              bson.D{{Key: "same", Value: "its own _id the key"}, {Key: "_id", Value: "$where"}},
 	} {
 		dbtest.Check(t, f.write(t, job, record{Key: "$where", Item: item}))
 		testkit.Equal(t, "the document", f.read(t, job, "$where"), `{"_id":"$where",`+fields+`}`)
