@@ -140,11 +140,14 @@ func (l *Layer) passOutside(g *gate, w *waiter) error {
 	var booking Booking
 	var err error
 	turn := l.fleet.turnOf(g, w.account)
+	slot := g.queue.spareSlot
+	g.queue.spareSlot = time.Time{}
 	g.unlocked(func() {
 		if err = l.passOverall(w.request); err == nil {
-			booking, err = l.fleet.await(&w.request, turn)
+			booking, err = l.fleet.await(&w.request, turn, &slot)
 		}
 	})
+	g.queue.spareSlot = later(g.queue.spareSlot, slot) // one that was used has passed
 	if err != nil || g.queue.outside != w {
 		return err
 	}

@@ -61,16 +61,20 @@ func sharedAccount(id identity.ID) string {
 }
 
 // await books a slot and waits for it. It returns the fleet's pause if there is
-// one, and otherwise the time that the booking took.
-func (f *fleet) await(r *request, turn Turn) (Booking, error) {
+// one, and otherwise the time that the booking took. A request that cannot use its slot leaves
+// it in *slot for the next. If each booked its own, refusals would push the fleet ever further back.
+func (f *fleet) await(r *request, turn Turn, slot *time.Time) (Booking, error) {
 	if f == nil {
 		return Booking{}, nil
 	}
 	start := time.Now()
-	booking := f.reserve(r.http, turn)
+	booking := Booking{Wait: slot.Sub(start)}
+	if booking.Wait <= 0 {
+		booking = f.reserve(r.http, turn)
+	}
 	if !booking.Paused && booking.Wait > 0 {
-		if slot := time.Now().Add(booking.Wait); waiting.Misses(r.ctx, slot) {
-			return Booking{}, &WaitError{Host: r.host, RetryAt: slot, Wait: booking.Wait, Deadline: true}
+		if *slot = time.Now().Add(booking.Wait); waiting.Misses(r.ctx, *slot) {
+			return Booking{}, &WaitError{Host: r.host, RetryAt: *slot, Wait: booking.Wait, Deadline: true}
 		}
 		if err := waiting.Sleep(r.ctx, booking.Wait); err != nil {
 			return Booking{}, err

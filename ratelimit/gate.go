@@ -113,5 +113,5 @@ func (g *gate) idle(now time.Time) bool {
 		return false
 	}
 	g.accounts = nil
-	return g.inFlight == 0 && g.anonymous.idle(now) && g.pacer.rested(now)
+	return g.inFlight == 0 && g.anonymous.idle(now) && g.pacer.rested(now) && (g.queue == nil || !g.queue.spareSlot.After(now))
 }

@@ -16,6 +16,8 @@ type queue struct {
 	// outside is the waiter that is next here, and is now getting the leave of the
 	// overall rate and the fleet. The others wait behind it.
 	outside *waiter
+	// spareSlot was booked with the fleet by a waiter that left. It is of use until it has passed.
+	spareSlot time.Time
 
 	timer    *time.Timer
 	alarm    time.Time     // when dispatch should run next, or zero

@@ -157,6 +157,9 @@ func (a *account) noteQuota(t ticket, to route, l *lesson, now time.Time) bool {
 		a.quotas = &quotas{byName: map[string]*resource{}, byRoute: map[string]*resource{}}
 	}
 	r := a.quotas.learnRoute(to, l.quota.Resource)
+	if r.lastSent.IsZero() { // those in flight went before it was known
+		r.lastSent = now
+	}
 	// Answers overtake each other. One that was asked for after the last reading
 	// is newer than it; of the others, only a lower count is known to be.
 	newer := t.resource == r && t.reading == r.reading || l.refused && l.spent()

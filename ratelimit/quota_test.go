@@ -62,6 +62,20 @@ func TestAStalledRequestHoldsTheLastOfAQuotaForAMinute(t *testing.T) {
 	})
 }
 
+func TestRequestsFromBeforeTheFirstAnswerCountAgainstItsQuota(t *testing.T) {
+	play(t, func(s *scene) {
+		s.set(ratelimit.Config{}, func(n int, w http.ResponseWriter, _ *http.Request) {
+			time.Sleep(time.Duration(n) * time.Second)
+			testkit.Answer(w, http.StatusOK, fmt.Sprint("X-RateLimit-Remaining: ", max(2-n, 0)), "X-RateLimit-Reset: 90")
+		})
+		wait := s.queue(s.Context(), times(2, "a.test/")...)
+		time.Sleep(1500 * ms)
+		s.get("a.test/")
+		wait()
+		s.wantSeen("", "[0s 0s 1m32.05s]")
+	})
+}
+
 func TestQuotasAreKeptByResourceAndAccount(t *testing.T) {
 	play(t, func(s *scene) {
 		s.set(ratelimit.Config{}, func(_ int, w http.ResponseWriter, r *http.Request) {

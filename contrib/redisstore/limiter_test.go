@@ -1,8 +1,10 @@
 package redisstore_test
 
 import (
+	"context"
 	"errors"
 	"math"
+	"net/http"
 	"sync"
 	"testing"
 	"time"
@@ -64,6 +66,22 @@ func testLimiter(t *testing.T, open func(*testing.T) *redisstore.Limiter) {
 			t.Errorf("got %v and %v", first, second)
 		}
 	})
+}
+
+func TestRequestsThatCannotWaitDoNotPushTheFleetBack(t *testing.T) {
+	t.Parallel()
+	_, client := start(t)
+	shared := testkit.Must(redisstore.NewLimiter(client, redisstore.LimiterConfig{Timeout: time.Minute}))
+	turn := ratelimit.Turn{Key: "site.test", Rate: hourly, Burst: 1}
+	testkit.Must(shared.Reserve(t.Context(), turn)) // as another worker would
+	stack := testkit.Must(ratelimit.New(ratelimit.Config{Rate: hourly, Shared: shared, SharedTimeout: time.Minute})).Wrap(testkit.Serve(t, testkit.HTTP1, http.NotFound))
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
+	defer cancel()
+	for range 20 {
+		_, err := testkit.Try(stack, testkit.Get(ctx, "http://site.test/"))
+		testkit.Equal(t, "refused", errors.Is(err, context.DeadlineExceeded), true)
+	}
+	testkit.Equal(t, "the next free slot", testkit.Must(shared.Reserve(t.Context(), turn)).Wait.Round(time.Hour), 2*time.Hour)
 }
 
 func TestLimiterRefillsAndItsKeysExpire(t *testing.T) {
