@@ -69,9 +69,10 @@ func (c *crawler) visit(ctx context.Context, u *url.URL) ([]*url.URL, error) {
 	defer resp.Body.Close()
 	defer dedupe.Release(resp)
 	if target, err := resp.Location(); err == nil && resp.StatusCode/100 == 3 {
-		return []*url.URL{withoutFragment(target)}, nil
+		return []*url.URL{sendable(target)}, nil
 	}
-	if resp.StatusCode == http.StatusTooManyRequests || resp.StatusCode >= http.StatusInternalServerError {
+	// The guard would not mark these, so each run would save them again.
+	if resp.StatusCode/100 != 2 && resp.StatusCode != http.StatusNotFound && resp.StatusCode != http.StatusGone {
 		return nil, fmt.Errorf("%s: %s", u.Path, resp.Status)
 	}
 	page, links, err := scrape(resp)

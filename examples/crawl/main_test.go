@@ -46,3 +46,26 @@ func TestAStoppedCrawlFindsTheRestAndSavesEachPageOnce(t *testing.T) {
 	}
 	testkit.Equal(t, "few were fetched twice", requests.Load() <= pages+2+workers, true)
 }
+
+func TestAnUntidySiteIsSavedOnceAndWithoutThePassword(t *testing.T) {
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/":
+			fmt.Fprint(w, "<html>", strings.Repeat("<div>", 600), `<a href="/search?q=a b"></a><a href="/private"></a>`)
+		case "/search":
+			fmt.Fprint(w, "<html><title>fish &amp; chips</title>")
+		default:
+			w.WriteHeader(http.StatusForbidden)
+		}
+	}))
+	defer site.Close()
+	start, state := testkit.Must(url.Parse(site.URL+"/")), t.TempDir()
+	start.User = url.UserPassword("ann", "hunter2")
+	for range 2 {
+		testkit.Equal(t, "the failure", fmt.Sprint(run(t.Context(), start, state, 0)), "/private: 403 Forbidden")
+	}
+	saved := string(testkit.Must(os.ReadFile(filepath.Join(state, "pages.jsonl"))))
+	for text, want := range map[string]int{"\n": 2, "fish & chips": 1, "hunter2": 0} {
+		testkit.Equal(t, strconv.Quote(text), strings.Count(saved, text), want)
+	}
+}

@@ -21,7 +21,7 @@ type page struct {
 
 func scrape(resp *http.Response) (p page, links []*url.URL, err error) {
 	base, contentType := resp.Request.URL, resp.Header.Get("Content-Type")
-	p = page{URL: base.String(), Status: resp.StatusCode}
+	p = page{URL: base.Redacted(), Status: resp.StatusCode}
 	if resp.StatusCode != http.StatusOK || !strings.Contains(contentType, "html") {
 		return p, nil, nil
 	}
@@ -31,26 +31,28 @@ func scrape(resp *http.Response) (p page, links []*url.URL, err error) {
 	} else if err != nil {
 		return p, nil, err
 	}
-	document, err := html.Parse(text)
-	if err != nil {
-		return p, nil, err
-	}
-	for node := range document.Descendants() {
-		switch target := href(node, base); {
-		case node.DataAtom == atom.Title && p.Title == "" && node.FirstChild != nil:
-			p.Title = node.FirstChild.Data
-		case node.DataAtom == atom.Base && target != nil:
+	// Unlike a parser, a tokenizer takes any depth of unclosed tags.
+	tokens := html.NewTokenizer(text)
+	for tokens.Next() != html.ErrorToken {
+		tag := tokens.Token()
+		switch target := href(tag, base); {
+		case tag.DataAtom == atom.Title && tag.Type == html.StartTagToken && p.Title == "" && tokens.Next() == html.TextToken:
+			p.Title = tokens.Token().Data
+		case tag.DataAtom == atom.Base && target != nil:
 			base = target
-		case node.DataAtom == atom.A && target != nil && strings.HasPrefix(target.Scheme, "http"):
-			links = append(links, withoutFragment(target))
+		case tag.DataAtom == atom.A && target != nil && strings.HasPrefix(target.Scheme, "http"):
+			links = append(links, sendable(target))
 		}
+	}
+	if !errors.Is(tokens.Err(), io.EOF) {
+		return p, nil, tokens.Err()
 	}
 	return p, links, nil
 }
 
-// href returns nil for a node that has none, or a malformed one.
-func href(node *html.Node, base *url.URL) (target *url.URL) {
-	for _, attribute := range node.Attr {
+// href returns nil for a tag that has none, or a malformed one.
+func href(tag html.Token, base *url.URL) (target *url.URL) {
+	for _, attribute := range tag.Attr {
 		if attribute.Key == "href" {
 			target, _ = base.Parse(strings.TrimSpace(attribute.Val))
 		}
@@ -58,7 +60,8 @@ func href(node *html.Node, base *url.URL) (target *url.URL) {
 	return target
 }
 
-func withoutFragment(u *url.URL) *url.URL {
-	u.Fragment, u.RawFragment = "", ""
+// sendable drops the fragment, and escapes the spaces that net/url leaves in a query.
+func sendable(u *url.URL) *url.URL {
+	u.Fragment, u.RawFragment, u.RawQuery = "", "", strings.ReplaceAll(u.RawQuery, " ", "%20")
 	return u
 }
