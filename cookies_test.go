@@ -3,6 +3,7 @@ package tripkit_test
 import (
 	"net/http"
 	"net/http/cookiejar"
+	"sync"
 	"testing"
 	"time"
 
@@ -37,4 +38,24 @@ func TestTheJarHearsOfEveryNewSession(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestANewCookieOnAFailedAttemptKeepsNoCrowdApart(t *testing.T) {
+	play(t, tripkit.Config{}, func(n int64, w http.ResponseWriter, _ *http.Request) {
+		if n == 1 {
+			reply(w, 503, "", "Set-Cookie: balancer=1", "Retry-After: 1")
+		} else {
+			reply(w, 200, "page", fresh)
+		}
+	}, func(s *scene) {
+		var crowd sync.WaitGroup
+		for range 10 {
+			crowd.Go(func() {
+				page, _ := s.get("/")
+				testkit.Equal(s, "cookies", len(page.Cookies()), 0)
+			})
+		}
+		crowd.Wait()
+		s.expect(2, time.Second)
+	})
 }

@@ -24,7 +24,7 @@ type call struct {
 
 // persist goes on from the outcome of an attempt until one is final.
 func (c *call) persist(resp *http.Response, err error) (*http.Response, error) {
-	var cookies []string // that the attempts so far have set
+	var cookies []string // that the attempts so far have rotated
 	for {
 		verdict := c.judge(resp, err)
 		if !verdict.failed {
@@ -53,13 +53,24 @@ func (c *call) persist(resp *http.Response, err error) (*http.Response, error) {
 		}
 		c.waited += transport.ReportOf(resp).Waited
 		if resp != nil {
-			cookies = slices.Clip(resp.Header["Set-Cookie"])
+			cookies = rotated(c.req, resp)
 		}
 		if nextResp != nil && len(cookies) > 0 { // a jar above must not miss a new session
-			nextResp.Header["Set-Cookie"] = append(cookies, nextResp.Header["Set-Cookie"]...)
+			nextResp.Header["Set-Cookie"] = slices.Concat(cookies, nextResp.Header["Set-Cookie"])
 		}
 		resp, err = nextResp, nextErr
 	}
+}
+
+// rotated returns the Set-Cookie lines of resp that replace a cookie of req. Others, such as
+// a load balancer's, are of no use after a failure, and would keep the answer from being shared.
+func rotated(req *http.Request, resp *http.Response) (lines []string) {
+	for _, set := range resp.Cookies() {
+		if sent, err := req.Cookie(set.Name); err == nil && sent.Value != set.Value {
+			lines = append(lines, set.Raw)
+		}
+	}
+	return lines
 }
 
 // Why the layer gave up, as Event.Reason.

@@ -31,7 +31,10 @@ func (r *remainder) startAt(resp *http.Response) (ok bool) {
 	if resp.Uncompressed || r.date == "" && !strings.HasPrefix(r.validator, `"`) || first(header["Accept-Ranges"]) == "none" {
 		return false
 	}
-	r.encoding = first(header["Content-Encoding"])
+	// An answer that is compressed on the fly has no length, and its ranges count the plain bytes.
+	if r.encoding = first(header["Content-Encoding"]); r.encoding != "" && resp.ContentLength < 0 {
+		return false
+	}
 	if resp.StatusCode == http.StatusPartialContent {
 		r.next, r.end, r.size, ok = contentRange(header)
 		return ok
@@ -85,7 +88,7 @@ func (r *remainder) continuesWith(resp *http.Response) (end int64, ok bool) {
 	case !ok, resp.StatusCode != http.StatusPartialContent, resp.Uncompressed,
 		validator != r.validator, resp.Header.Get("Content-Encoding") != r.encoding,
 		start != r.next, r.size >= 0 && size != r.size, r.end >= 0 && end > r.end,
-		resp.ContentLength >= 0 && resp.ContentLength != end-start:
+		(resp.ContentLength >= 0 || r.encoding != "") && resp.ContentLength != end-start:
 		return 0, false
 	case r.end < 0:
 		r.end, r.size = size, size

@@ -71,6 +71,15 @@ func TestACutDownloadGoesOnWhereItStopped(t *testing.T) {
 	})
 }
 
+func TestWhatIsCompressedOnTheFlyIsNotResumed(t *testing.T) {
+	play(t, func(s *scene) {
+		s.set(retry.Config{}, cutAfter(4, saying(200, whole, tagged, "Content-Encoding: br")),
+			saying(206, "efghij", tagged, "Content-Range: bytes 4-9/10", "Content-Encoding: br"))
+		got, err := testkit.Try(s.stack, testkit.Get(s.Context(), page))
+		testkit.Equal(s, "the body, and whether it failed", fmt.Sprint(got.Text, " ", err != nil), "0123 true")
+	})
+}
+
 func TestBytesAreNeverSpliced(t *testing.T) {
 	play(t, func(s *scene) {
 		for name, second := range map[string]http.HandlerFunc{
