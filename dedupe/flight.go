@@ -18,6 +18,9 @@ var errExited = errors.New("dedupe: the transport ended its goroutine without an
 // it. Without a bound, one stalled connection would catch all later callers that have no deadline.
 const joinableFor = 30 * time.Second
 
+// overdueAfter is when those who have joined take a fetch for stalled.
+const overdueAfter = 2 * time.Minute
+
 // A flight is one fetch and the callers who wait for it. The first of them, its leader,
 // gets the outcome whatever it is, and the others only a response that may be shared.
 type flight struct {
@@ -95,9 +98,13 @@ func (f *flight) lead(req *http.Request, body *fanout.Reader, below http.RoundTr
 	return nil, f.err
 }
 
-// isOverdue waits, and reports whether the time to join f has passed with no header.
+// isOverdue waits, and reports whether f has gone without a header for too long. A caller
+// with a deadline stays, as a second fetch would only leave it less time.
 func (f *flight) isOverdue(ctx context.Context) bool {
-	due := time.NewTimer(time.Until(f.began.Add(joinableFor)))
+	if _, bounded := ctx.Deadline(); bounded {
+		return false
+	}
+	due := time.NewTimer(time.Until(f.began.Add(overdueAfter)))
 	defer due.Stop()
 	select {
 	case <-due.C:

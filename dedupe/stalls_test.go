@@ -23,7 +23,7 @@ func TestAStalledFetchDoesNotCatchAllLaterCallers(t *testing.T) {
 	}{
 		"header":           {false, 10 * time.Second, 3},
 		"body":             {true, 10 * time.Second, 3},
-		"header, patience": {false, time.Hour, 1},
+		"header, patience": {false, time.Hour, 8},
 		"body, patience":   {true, time.Hour, 8},
 	} {
 		inBubble(t, name, func(t *testing.T) {
@@ -68,6 +68,21 @@ func TestACrowdOnASlowOriginMovesOnOnlyOnce(t *testing.T) {
 			testkit.Equal(t, "body", answer.Text, "hello")
 		}
 		site.got(t, 2)
+	})
+}
+
+func TestCallersWithADeadlineStayWithASlowFetch(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		site := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			time.Sleep(3 * time.Minute)
+			testkit.AddLines(w.Header(), fresh)
+			hello(w, r)
+		})
+		ctx, cancel := context.WithTimeout(t.Context(), 4*time.Minute)
+		defer cancel()
+		_, errs := together(site.under(coalescerOf(dedupe.CoalescerConfig{})), testkit.Get(ctx, page), testkit.Get(ctx, page))
+		testkit.Equal(t, "the follower's error", errs[1], nil)
+		site.got(t, 1)
 	})
 }
 
