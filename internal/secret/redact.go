@@ -102,8 +102,10 @@ func Params(rawQuery string) iter.Seq2[string, string] {
 // Repeats reports whether a URL holds a secret parameter of rawQuery, also within a parameter of its own.
 func Repeats(rawURL, rawQuery string) bool {
 	for name, value := range Params(rawQuery) {
-		if strings.Contains(unescape(unescape(rawURL)), unescape(name+"="+value)) || strings.Contains(rawURL, name+"="+value) {
-			return true
+		for _, text := range [...]string{rawURL, unescape(rawURL), unescape(unescape(rawURL))} {
+			if strings.Contains(text, name+"="+value) || strings.Contains(text, name+"="+unescape(value)) {
+				return true
+			}
 		}
 	}
 	return false
@@ -117,18 +119,14 @@ func unescape(s string) string {
 }
 
 var (
-	urlInText = regexp.MustCompile(`[A-Za-z][A-Za-z0-9+.-]*://[^\s"]+`)
-	quotation = regexp.MustCompile(`"(\\.|[^"\\])*"`)
+	urlInText   = regexp.MustCompile(`[A-Za-z][A-Za-z0-9+.-]*://[^\s"]+`)
+	paramInText = regexp.MustCompile(`[?&][^\s"?&#=]+=[^\s"&#]+`)
 )
 
 // Text redacts every URL in a message.
 func Text(message string) string {
-	message = quotation.ReplaceAllStringFunc(message, func(quoted string) string {
-		if !strings.Contains(quoted, "=") {
-			return quoted
-		}
-		return `"` + RawURL(quoted[1:len(quoted)-1]) + `"` // it may be relative, or hold spaces
-	})
+	// A URL may be relative, or hold spaces.
+	message = paramInText.ReplaceAllStringFunc(message, func(param string) string { return param[:1] + RawURL("?" + param[1:])[1:] })
 	return urlInText.ReplaceAllStringFunc(message, RawURL)
 }
 

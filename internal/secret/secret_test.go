@@ -60,14 +60,26 @@ func TestURLsLoseOnlyTheirSecrets(t *testing.T) {
 	}
 }
 
-func TestAQuotedURLMayBeRelativeOrHoldSpaces(t *testing.T) {
+func TestAURLInAMessageMayBeRelativeOrHoldSpaces(t *testing.T) {
 	for message, want := range map[string]string{
 		`bad Location "/50%-off?api_key=s&q=1": no`:  `bad Location "/50%-off?api_key=REDACTED&q=1": no`,
 		`parse "http://h:x/a b?token=s": port ":x"`:  `parse "http://h:x/a b?token=REDACTED": port ":x"`,
+		`a stray " and "/a?q=1&token=s"`:             `a stray " and "/a?q=1&token=REDACTED"`,
+		`"color=#fff" & "a?color=#fff"`:              `"color=#fff" & "a?color=#fff"`,
 		`neither "a#b" nor "q=1", said ann@h? "Yes"`: `neither "a#b" nor "q=1", said ann@h? "Yes"`,
 	} {
 		if got := Text(message); got != want {
 			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestARepeatedSecretIsKnownInAnySpelling(t *testing.T) {
+	for location, want := range map[string]bool{
+		"/?key=a%2Bb/c": true, "/?key=a%2bb%2Fc": true, "/login?next=%2F%3Fkey%3Da%252Bb%2Fc": true, "/?key=other": false, "/?q=1": false,
+	} {
+		if Repeats(location, "q=1&key=a%2Bb/c") != want {
+			t.Errorf("%s: want %v", location, want)
 		}
 	}
 }
