@@ -302,3 +302,17 @@ func TestTimeInTheQueueIsNotPartOfAnAttempt(t *testing.T) {
 		s.expect(2, 10*time.Second)
 	})
 }
+
+func TestTimeSpentWaitingToSendIsNotAge(t *testing.T) {
+	play(t, tripkit.Config{}, func(n int64, w http.ResponseWriter, _ *http.Request) {
+		if n == 1 {
+			reply(w, 429, "", "Retry-After: 90")
+		} else {
+			reply(w, 200, "page", fresh)
+		}
+	}, func(s *scene) {
+		s.get("/")
+		_, report := s.get("/")
+		testkit.Equal(s, "outcome", report.Cache, transport.CacheHit)
+	})
+}

@@ -101,8 +101,8 @@ func (b *storedBody) Read(p []byte) (int, error) {
 	if b.left -= int64(n); err == io.EOF && b.left > 0 {
 		err = io.ErrUnexpectedEOF
 	}
-	if err != io.EOF {
-		b.layer.storeFailed(b.req, "read", err)
+	if err != nil && err != io.EOF { // even ErrGone, as it is too late for a miss
+		b.layer.reportError(b.req, "read", err)
 	}
 	return n, err
 }

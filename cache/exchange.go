@@ -199,6 +199,10 @@ func (x *exchange) choose() {
 
 // fits reports whether e can answer the request, if it is fresh (RFC 9111 §4).
 func (x *exchange) fits(matcher *rfc9111.Matcher, e *Entry) bool {
+	// An origin that compresses whatever is asked for counts its ranges in the compressed bytes.
+	if e.uncompressed && len(x.orders["Range"]) > 0 && !e.response.VariesOn("Accept-Encoding") {
+		return false
+	}
 	return (e.Method == x.method || e.Method == http.MethodGet && x.method == http.MethodHead) &&
 		matcher.Matches(&e.response, &e.selector, x.policyFor(e.Status()).TTL > 0)
 }

@@ -29,6 +29,9 @@ func (x *exchange) learnFrom(r *reply, watch watch) string {
 			x.update(x.renewed(x.stored, r), r)
 		}
 		return "answer to the caller's own conditional"
+	case r.StatusCode == http.StatusPartialContent && x.stored != nil && x.stored.response.IsOtherVersion(r.Header):
+		x.layer.remove(x.req, x.superseded()) // or a later range might come from it
+		return "part of another version"
 	case x.stored != nil && !rfc9111.Supersedes(r.StatusCode) && rfc9111.Supersedes(x.stored.Status()):
 		return "the stored response is kept"
 	case x.renewsByHead(r):

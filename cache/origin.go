@@ -10,6 +10,7 @@ import (
 	"tripkit.example/tripkit/internal/link"
 	"tripkit.example/tripkit/internal/redirect"
 	"tripkit.example/tripkit/internal/rfc9111"
+	"tripkit.example/tripkit/transport"
 )
 
 // A reply is what came back from the origin.
@@ -19,6 +20,12 @@ type reply struct {
 	asked          http.Header
 	sent, received time.Time
 	own            bool // it is known to belong to the caller's identity
+}
+
+// noteArrival leaves the waits of lower layers out of the round trip, which counts as age.
+func (r *reply) noteArrival() {
+	r.received = time.Now()
+	r.sent = r.sent.Add(min(transport.ReportOf(r.Response).Waited, r.received.Sub(r.sent)))
 }
 
 // isNew reports whether there is no entry to validate, fall back on or replace.
@@ -38,7 +45,9 @@ func (x *exchange) fetchNew() (*http.Response, error) {
 		if x.unkeyed {
 			x.key.Resource = x.layer.resource(&target, host)
 		}
-		unstored = x.learnFrom(&reply{Response: resp, asked: x.header, sent: sent, received: time.Now(), own: own}, watch)
+		r := reply{Response: resp, asked: x.header, sent: sent, own: own}
+		r.noteArrival()
+		unstored = x.learnFrom(&r, watch)
 	}
 	x.reportForwarded(resp, miss, x.miss, unstored).Stored = unstored == ""
 	return resp, nil
@@ -91,7 +100,7 @@ func (x *exchange) send(validating *Entry) reply {
 	}
 	r := reply{asked: asked, sent: time.Now()}
 	r.Response, r.err = x.Send(req)
-	r.received = time.Now()
+	r.noteArrival()
 	if r.err == nil {
 		r.own = x.callers.Confirm(x.caller, req, r.Response)
 		if validating != nil {

@@ -162,3 +162,15 @@ func TestAHitLeavesTheJarAlone(t *testing.T) {
 		testkit.Equal(s, "fields never stored", header.Get("Set-Cookie")+header.Get("Keep-Alive"), "")
 	})
 }
+
+func TestANameDoesNotStandForATenantThatVaryNames(t *testing.T) {
+	for _, field := range []string{"X-Tenant-Id", "X-Forwarded-Host"} {
+		story(t, cache.Config{}, func(s *site) {
+			s.ctx = transport.WithIdentity(s.ctx, "ann")
+			s.echo(field, fresh, "Vary: "+field)
+			s.get("/", miss, "one", field+": one")
+			s.get("/", miss, "two", field+": two")
+			s.get("/", hit, "one", field+": one")
+		})
+	}
+}

@@ -23,7 +23,7 @@ import (
 // into store without a download. The old folder is never changed.
 //
 // Old entries have no identity, so a request with credentials reuses one only if
-// the origin confirms its ETag.
+// the origin confirms its ETag, and it does not record other credentials.
 func ReadThrough(dir string, store cache.Store) (cache.Store, error) {
 	if store == nil {
 		return nil, errors.New("httpcachestore: store is nil")
@@ -73,11 +73,12 @@ func parseDump(dump []byte, req *http.Request) (http.Header, []byte) {
 	return resp.Header, body
 }
 
-// suits leaves credentials to the ETag, since tokens will have rotated.
+// suits leaves credentials to the ETag only if none were recorded, since no ETag vouches for a header.
 func suits(stored, asked http.Header) bool {
 	for name := range strings.SplitSeq(strings.Join(stored["Vary"], ","), ",") {
 		name = http.CanonicalHeaderKey(strings.TrimSpace(name))
-		if name == "*" || secret.ClassifyField(name) == secret.Public && stored.Get(variedPrefix+name) != asked.Get(name) {
+		recorded := stored.Get(variedPrefix + name)
+		if name == "*" || recorded != asked.Get(name) && (recorded != "" || secret.ClassifyField(name) == secret.Public) {
 			return false
 		}
 	}

@@ -78,9 +78,9 @@ func everyMove(t *testing.T, tell func(m *move)) {
 				page := "for " + r.Header.Get("Authorization") + r.Header.Get("Accept")
 				testkit.AddLines(w.Header(), "Cache-Control: max-age=60", "Vary: Accept, Authorization")
 				unchanged := r.Header.Get("If-Modified-Since") != ""
-				if r.URL.Path == "/etag" {
-					w.Header().Set("ETag", `"`+page+`"`)
-					unchanged = r.Header.Get("If-None-Match") == `"`+page+`"`
+				if tag := map[string]string{"/etag": `"` + page + `"`, "/weak": `W/"for all"`}[r.URL.Path]; tag != "" {
+					w.Header().Set("ETag", tag)
+					unchanged = r.Header.Get("If-None-Match") == tag
 				} else {
 					w.Header().Set("Last-Modified", "Mon, 01 Jan 1990 00:00:00 GMT")
 				}
@@ -131,7 +131,7 @@ func TestAnOldEntryIsRevalidatedAndThenOurs(t *testing.T) {
 
 func TestAnOldEntryNeverReachesAnotherUser(t *testing.T) {
 	everyMove(t, func(m *move) {
-		for _, path := range []string{"/etag", "/date"} {
+		for _, path := range []string{"/etag", "/weak", "/date"} {
 			m.before(path, "Authorization: ann")
 			m.after(path, transport.CacheMiss, "for bob", "Authorization: bob")
 			m.after(path, transport.CacheMiss, "for ")

@@ -28,6 +28,12 @@ func NeedsOrigin(header http.Header) bool {
 	return len(header["If-Match"]) > 0 || len(header["If-Unmodified-Since"]) > 0
 }
 
+// IsOtherVersion reports whether header has another entity tag than r, by weak comparison.
+func (r *Response) IsOtherVersion(header http.Header) bool {
+	tag := header.Get("Etag")
+	return tag != "" && r.ETag != "" && !weakMatch(tag, r.ETag)
+}
+
 // ConfirmedBy reports whether a 304 with the header answer is about r (§4.3.4).
 // asked is the header of the request that it answers.
 func (r *Response) ConfirmedBy(asked, answer http.Header) bool {

@@ -15,7 +15,7 @@ type varied struct {
 	all      bool
 	language bool
 	identity bool
-	names    []string // the others, less those that identity covers
+	names    []string // the others, less the secrets, which may rotate within an identity
 }
 
 // onlyEncoding is what most responses vary on. It has no spare capacity, so they can share it.
@@ -27,14 +27,14 @@ func (v *varied) parse(line string) {
 		return
 	}
 	for name := range members(line) {
-		switch name = http.CanonicalHeaderKey(name); {
+		name = http.CanonicalHeaderKey(name)
+		class := secret.ClassifyField(name)
+		switch v.identity = v.identity || class != secret.Public; {
 		case name == "*":
 			v.all = true
 		case name == "Accept-Language":
 			v.language = true
-		case secret.ClassifyField(name) != secret.Public:
-			v.identity = true
-		case !slices.Contains(v.names, name):
+		case !class.Secret() && !slices.Contains(v.names, name):
 			v.names = append(v.names, name)
 		}
 	}
@@ -42,6 +42,9 @@ func (v *varied) parse(line string) {
 
 // VariesByIdentity reports whether Vary names a field that tells users apart.
 func (r *Response) VariesByIdentity() bool { return r.vary.identity }
+
+// VariesOn reports whether Vary names a field, which is no secret and not Accept-Language.
+func (r *Response) VariesOn(name string) bool { return slices.Contains(r.vary.names, name) }
 
 // A Digest stands for request fields, whose values are never stored. It is zero
 // if they are all absent.
