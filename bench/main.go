@@ -30,21 +30,19 @@ func main() {
 }
 
 // passes returns the arguments of each go test. Whole rounds, unlike -count, spread a slow
-// spell of the machine over all contenders. But the large caches take too long to fill each
-// time, and the loopback work takes turns by itself, and needs longer to show a percent.
-func passes(rounds int, each time.Duration, only string) (all [][]string) {
-	apart := []struct {
-		name string
-		each time.Duration
-	}{{"UncacheableOverLoopback", 25 * each}, {"AtScale", each}}
-	all = slices.Repeat([][]string{{"-bench=" + only, "-skip=Uncacheable|AtScale", "-benchtime=" + each.String()}}, max(rounds, 0))
+// spell of the machine over all rows and contenders. But the large caches take too long to
+// fill each time. The loopback work needs longer than the rest to show a percent.
+func passes(rounds int, each time.Duration, only string) [][]string {
 	top, cases, _ := strings.Cut(only, "/")
-	for _, work := range apart {
-		if chosen, _ := regexp.MatchString(top, "Benchmark"+work.name); chosen { // go test reports a bad pattern
-			all = append(all, []string{"-bench=" + strings.TrimSuffix(work.name+"/"+cases, "/"), fmt.Sprint("-count=", rounds), "-benchtime=" + work.each.String()})
+	apart := func(work string, flags ...string) [][]string {
+		if chosen, _ := regexp.MatchString(top, "Benchmark"+work); !chosen { // go test reports a bad pattern
+			return nil
 		}
+		return [][]string{append(flags, "-bench="+strings.TrimSuffix(work+"/"+cases, "/"))}
 	}
-	return all
+	round := [][]string{{"-bench=" + only, "-skip=Uncacheable|AtScale", "-benchtime=" + each.String()}}
+	round = append(round, apart("UncacheableOverLoopback", "-benchtime="+(25*each).String())...)
+	return append(slices.Repeat(round, max(rounds, 0)), apart("AtScale", fmt.Sprint("-count=", rounds), "-benchtime="+each.String())...)
 }
 
 func run(rounds int, each time.Duration, only, chart string) error {
