@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"sync"
 	"time"
 
 	"tripkit.example/tripkit/internal/fanout"
@@ -171,39 +170,4 @@ func (f *flight) land(resp *http.Response) {
 func (f *flight) allowsLatecomers(resp *http.Response) bool {
 	return resp.ContentLength != 0 && !isBodiless(f.ask.Request, resp) &&
 		len(f.ask.Header["Cache-Control"]) == 0 && !transport.HasOverrides(&f.ctx)
-}
-
-// A fetchContext has the leader's values, ends when all callers have left, and shows the
-// latest of their deadlines, or none if one has none.
-type fetchContext struct {
-	context.Context
-	cancel context.CancelCauseFunc
-
-	mu       sync.Mutex
-	deadline time.Time
-	bounded  bool
-}
-
-func (c *fetchContext) Deadline() (time.Time, bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.deadline, c.bounded
-}
-
-func (c *fetchContext) Value(key any) any {
-	if key == c {
-		return c
-	}
-	return c.Context.Value(key)
-}
-
-// isAbove reports whether ctx was made from c.
-func (c *fetchContext) isAbove(ctx context.Context) bool { return ctx.Value(c) != nil }
-
-func (c *fetchContext) extend(deadline time.Time, bounded bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.bounded && (!bounded || deadline.After(c.deadline)) {
-		c.deadline, c.bounded = deadline, bounded
-	}
 }

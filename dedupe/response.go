@@ -1,13 +1,11 @@
 package dedupe
 
 import (
-	"context"
 	"io"
 	"net/http"
 	"slices"
 
 	"tripkit.example/tripkit/internal/fanout"
-	"tripkit.example/tripkit/internal/link"
 	"tripkit.example/tripkit/transport"
 )
 
@@ -70,30 +68,6 @@ func rebind(req *http.Request, resp *http.Response, sent *http.Request, leads bo
 	}
 	resp.Request = sent.WithContext(ctx)
 	*transport.Annotate(req, resp) = report
-}
-
-// isBare reports whether lower layers added nothing lasting to the context of a fetch.
-func isBare(ctx context.Context) bool {
-	_, bare := link.Beneath(ctx).(*fetchContext)
-	return bare
-}
-
-// A leaderContext is the leader's own, with the values that lower layers added.
-type leaderContext struct {
-	context.Context
-	below context.Context
-}
-
-// cancellable has no value but the one by which package context finds what cancels.
-var cancellable, _ = context.WithCancel(context.Background())
-
-// Value searches one side only, as below leads on to the leader's values. Both would
-// double the time with each request that is made from the context of the last.
-func (c leaderContext) Value(key any) any {
-	if cancellable.Value(key) != nil {
-		return c.Context.Value(key)
-	}
-	return c.below.Value(key)
 }
 
 type trailedBody struct {
