@@ -48,7 +48,7 @@ func (m *mark) Value(key any) any {
 func (m *mark) BeneathOverlay() context.Context { return m.Context }
 
 func (m *mark) isOn(req *http.Request) bool {
-	for hop := req; hop != nil && !m.back.Load(); hop = redirect.Before(hop, m.req) {
+	for hop := req; hop != nil && !m.back.Load(); hop = redirect.Before(hop, m.req.Response) {
 		if link.Method(hop) == link.Method(m.req) && hop.URL.Host == m.req.URL.Host && hop.URL.Path == m.req.URL.Path {
 			return true
 		}

@@ -23,7 +23,7 @@ func (x *exchange) learnFrom(r *reply, watch watch) string {
 		return identity.HiddenReason
 	case redirect.Followed(x.req, r.Response):
 		x.layer.remove(x.req, x.superseded())
-		return redirect.Reason
+		return "the base followed a redirect" // to another URL, and the way there may change
 	case r.StatusCode == http.StatusNotModified:
 		if x.stored != nil && x.method != http.MethodPost && x.stored.response.ConfirmedBy(r.asked, r.Header) {
 			x.update(x.renewed(x.stored, r), r)

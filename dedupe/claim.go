@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"tripkit.example/tripkit/internal/redirect"
 	"tripkit.example/tripkit/internal/secret"
 	"tripkit.example/tripkit/transport"
 )
@@ -65,7 +66,7 @@ func (g *Guard) claim(req *http.Request) (*claim, *http.Request, error) {
 func (c *claim) takePages(fp Fingerprint) error {
 	if t := c.guard.trailOf(c.req, fp); t != nil {
 		c.afterCookie = t.setCookie
-		err := c.take(t.first, firstOfChain(c.req))
+		err := c.take(t.first, redirect.First(c.req, nil))
 		if err != nil || t.first == fp || t.setCookie && len(c.req.Header["Cookie"]) > 0 {
 			return err
 		}
@@ -94,7 +95,7 @@ func (c *claim) take(fp Fingerprint, hop *http.Request) error {
 }
 
 func (c *claim) skip(why error, kind transport.Kind, hop *http.Request) error {
-	skipped := &SkipError{Err: why, URL: secret.URL(hop.URL), Redirected: hopBefore(hop) != nil}
+	skipped := &SkipError{Err: why, URL: secret.URL(hop.URL), Redirected: redirect.Before(hop, nil) != nil}
 	event := transport.Event{Kind: kind}
 	if skipped.Redirected {
 		event.Reason = "redirect"

@@ -15,6 +15,7 @@ import (
 	"tripkit.example/tripkit/internal/canonical"
 	"tripkit.example/tripkit/internal/identity"
 	"tripkit.example/tripkit/internal/link"
+	"tripkit.example/tripkit/internal/redirect"
 	"tripkit.example/tripkit/internal/reqbody"
 	"tripkit.example/tripkit/transport"
 )
@@ -145,7 +146,7 @@ func (t *guarding) RoundTrip(req *http.Request) (*http.Response, error) {
 func (g *Guard) covers(req *http.Request) bool {
 	_, bypass := bypassOverride.From(req.Context())
 	return !bypass && len(req.Header["Range"]) == 0 && !wantsStream(req) &&
-		slices.Contains(g.config.Methods, link.Method(firstOfChain(req)))
+		slices.Contains(g.config.Methods, link.Method(redirect.First(req, nil)))
 }
 
 // sendUnguarded still learns whether the base adds credentials.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 	"sync/atomic"
+
+	"tripkit.example/tripkit/internal/redirect"
 )
 
 // A RoundTripper sees each hop of a redirect chain as a request of its own, and cannot
@@ -33,7 +35,7 @@ func (c *claim) leaveTrail(resp *http.Response) {
 
 // trailOf returns the trail that led to req, which asks for page, or nil.
 func (g *Guard) trailOf(req *http.Request, page Fingerprint) *trail {
-	before := hopBefore(req)
+	before := redirect.Before(req, nil)
 	if before == nil {
 		return nil
 	}
@@ -45,20 +47,6 @@ func (g *Guard) trailOf(req *http.Request, page Fingerprint) *trail {
 		return nil
 	}
 	return t
-}
-
-func firstOfChain(req *http.Request) *http.Request {
-	for hopBefore(req) != nil {
-		req = hopBefore(req)
-	}
-	return req
-}
-
-func hopBefore(req *http.Request) *http.Request {
-	if req.Response == nil {
-		return nil
-	}
-	return req.Response.Request
 }
 
 // attach hangs a value on resp.Request, which http.Client and other wrappers leave alone.

@@ -86,11 +86,8 @@ func (r *Resolver) Confirm(caller Caller, req *http.Request, resp *http.Response
 		return caller.Trust == Trusted
 	}
 	shown := Trusted
-	for sent := resp.Request; sent != nil && sent.URL != nil; sent = redirect.Before(sent, req) {
-		// After a redirect the URL is the server's, and a client may have dropped credentials.
-		if first := redirect.Before(sent, req) == nil; first && caller.differsFrom(sent) || !first && addsTo(req.Header, sent.Header) {
-			shown = Hidden
-		}
+	if caller.gainedCredentials(req, resp.Request) {
+		shown = Hidden
 	}
 	if shown == caller.Trust {
 		return true
@@ -102,6 +99,19 @@ func (r *Resolver) Confirm(caller Caller, req *http.Request, resp *http.Response
 	}
 	r.hosts[req.URL.Host] = max(shown, r.hosts[req.URL.Host])
 	return shown == Trusted
+}
+
+// gainedCredentials looks at each hop that the base made for req, from the last one back.
+func (c Caller) gainedCredentials(req, sent *http.Request) bool {
+	if sent == nil || sent.URL == nil {
+		return false
+	}
+	before := redirect.Before(sent, req.Response)
+	if before == nil {
+		return c.differsFrom(sent)
+	}
+	// After a redirect the URL is the server's, and a client may have dropped credentials.
+	return addsTo(req.Header, sent.Header) || c.gainedCredentials(req, before)
 }
 
 func (c Caller) differsFrom(sent *http.Request) bool {

@@ -1,35 +1,31 @@
-// Package redirect finds the redirects that a base has followed by itself, as one
-// that calls an [http.Client] does.
+// Package redirect walks back along the hops that an [http.Client] has made, be it
+// above our layers or within a base.
 package redirect
 
 import "net/http"
 
-// Reason is why the answer at the end of such redirects is not stored: it is
-// that of another URL, and the way there may change.
-const Reason = "the base followed a redirect"
-
-// Followed reports whether resp came from somewhere that the answer to req pointed to.
+// Followed reports whether the base got resp by following a redirect from req by itself.
 func Followed(req *http.Request, resp *http.Response) bool {
-	return resp.Request != nil && isLaterHop(resp.Request, req)
+	return resp.Request != nil && isLaterHop(resp.Request, req.Response)
 }
 
-// Before returns the hop that led to sent, or nil if sent is the first that was made for req.
-func Before(sent, req *http.Request) *http.Request {
-	if !isLaterHop(sent, req) {
+// Before returns the hop that led to sent, or nil if there is none after since. To walk only
+// what a base did for a request, since is that request's Response. Nil walks the whole chain.
+func Before(sent *http.Request, since *http.Response) *http.Request {
+	if !isLaterHop(sent, since) {
 		return nil
 	}
 	return sent.Response.Request
 }
 
-// First returns the request that the base sent first for req.
-func First(req *http.Request, resp *http.Response) *http.Request {
-	sent := resp.Request
-	for Before(sent, req) != nil {
-		sent = Before(sent, req)
+// First returns the earliest hop that Before leads to from sent.
+func First(sent *http.Request, since *http.Response) *http.Request {
+	for Before(sent, since) != nil {
+		sent = Before(sent, since)
 	}
 	return sent
 }
 
-func isLaterHop(sent, req *http.Request) bool {
-	return sent.Response != nil && sent.Response != req.Response
+func isLaterHop(sent *http.Request, since *http.Response) bool {
+	return sent.Response != nil && sent.Response != since
 }
