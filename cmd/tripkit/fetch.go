@@ -117,7 +117,7 @@ func (c *fetchCommand) newFetcher(ctx context.Context, in input, console *consol
 	if err := c.setGuard(&config, opened, patience); err != nil {
 		return nil, err
 	}
-	if names(c.Out, in.list.Stat) || names(c.Out, func() (os.FileInfo, error) { return os.Stat(atHome(c.Seen)) }) {
+	if c.writesOverInput(in) {
 		return nil, usageError{errors.New("--out names the file of --input or --seen")}
 	}
 	if f.results, err = openResults(c.Out, c.Job, opened, patience); err != nil {
@@ -134,11 +134,12 @@ func (c *fetchCommand) newFetcher(ctx context.Context, in input, console *consol
 	return f, nil
 }
 
-// names reports whether path leads to the file that stat describes.
-func names(path string, stat func() (os.FileInfo, error)) bool {
-	first, firstErr := os.Stat(atHome(path))
-	second, secondErr := stat()
-	return firstErr == nil && secondErr == nil && first.Mode().IsRegular() && os.SameFile(first, second)
+// writesOverInput ignores errors: what cannot be looked at is the same as no other file.
+func (c *fetchCommand) writesOverInput(in input) bool {
+	out, err := os.Stat(atHome(c.Out))
+	list, _ := in.list.Stat()
+	seen, _ := os.Stat(atHome(c.Seen))
+	return err == nil && out.Mode().IsRegular() && (os.SameFile(out, list) || os.SameFile(out, seen))
 }
 
 func (c *fetchCommand) setLimit(config *tripkit.Config, opened *stores) error {

@@ -15,7 +15,7 @@ import (
 // use, with json tags or without.
 func newRegistry() *bson.Registry {
 	registry := bson.NewRegistry()
-	structs, _ := bson.NewRegistry().LookupEncoder(reflect.TypeFor[struct{}]()) // there is always one
+	structs, _ := registry.LookupEncoder(reflect.TypeFor[struct{}]()) // there is always one
 	registry.RegisterKindEncoder(reflect.Struct, bson.ValueEncoderFunc(func(c bson.EncodeContext, w bson.ValueWriter, v reflect.Value) error {
 		if hidesFields(v.Type()) {
 			return encodeAsJSON(c, w, v)

@@ -29,7 +29,8 @@ func (v *varied) parse(line string) {
 	for name := range members(line) {
 		name = http.CanonicalHeaderKey(name)
 		class := secret.ClassifyField(name)
-		switch v.identity = v.identity || class != secret.Public; {
+		v.identity = v.identity || class != secret.Public
+		switch {
 		case name == "*":
 			v.all = true
 		case name == "Accept-Language":
