@@ -20,7 +20,8 @@ type CoalescerConfig struct {
 	Identity string
 	// ShareAll shares responses that no cache could reuse too. By default such a response
 	// belongs to one caller, as it may be a nonce or the next job of a queue. A response
-	// that sets a cookie, an event stream and an upgrade are never shared.
+	// that sets a cookie, an event stream, an upgrade and one that the base was
+	// redirected to are never shared.
 	ShareAll bool
 
 	// MaxBuffer is how many bytes of one shared body are kept in memory for its slower
