@@ -32,16 +32,23 @@ func newRegistry() *bson.Registry {
 // hidesFields reports whether a struct has data that only its own methods, or an
 // embedded type that is not exported, can show.
 func hidesFields(t reflect.Type) bool {
-	methods := reflect.PointerTo(t)
-	if methods.Implements(reflect.TypeFor[json.Marshaler]()) || methods.Implements(reflect.TypeFor[encoding.TextMarshaler]()) {
-		return true
-	}
+	hides := marshals(t)
 	for field := range t.Fields() {
-		if field.Anonymous && !field.IsExported() {
-			return true
+		switch {
+		case field.Anonymous && marshals(field.Type) && field.IsExported() && t.NumField() > 1:
+			return false // JSON would keep only that field, as with an embedded time.Time
+		case field.Anonymous && !field.IsExported():
+			hides = true
 		}
 	}
-	return false
+	return hides
+}
+
+func marshals(t reflect.Type) bool {
+	if t.Kind() != reflect.Pointer {
+		t = reflect.PointerTo(t)
+	}
+	return t.Implements(reflect.TypeFor[json.Marshaler]()) || t.Implements(reflect.TypeFor[encoding.TextMarshaler]())
 }
 
 func encodeAsJSON(c bson.EncodeContext, w bson.ValueWriter, v reflect.Value) error {
