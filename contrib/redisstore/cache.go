@@ -39,6 +39,9 @@ func NewCache(client redis.UniversalClient, config CacheConfig) (cache.Store, er
 	if err != nil {
 		return nil, err
 	}
+	if readsReplicas(client) {
+		return nil, errReplicaReads
+	}
 	backend := &backend{server: server, expiry: cmp.Or(config.Expiry, 7*24*time.Hour)}
 	return dbcache.New(backend, server.endpoint, cmp.Or(config.MaxBodyBytes, 64<<20)), nil
 }

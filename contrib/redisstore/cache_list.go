@@ -4,7 +4,6 @@ import (
 	"context"
 	_ "embed" // for the script
 	"slices"
-	"sync"
 
 	"github.com/redis/go-redis/v9"
 
@@ -84,26 +83,4 @@ func (s *scan) read(ctx context.Context, names []string) (page []dbcache.Record,
 		}
 	}
 	return page, nil
-}
-
-// primaries returns the servers among which the keys are spread.
-func (s server) primaries(ctx context.Context) (nodes []redis.Cmdable, err error) {
-	var mu sync.Mutex
-	collect := func(_ context.Context, node *redis.Client) error {
-		mu.Lock()
-		defer mu.Unlock()
-		nodes = append(nodes, node)
-		return nil
-	}
-	switch client := s.client.(type) {
-	case interface {
-		ForEachMaster(context.Context, func(context.Context, *redis.Client) error) error
-	}:
-		err = client.ForEachMaster(ctx, collect)
-	case *redis.Ring:
-		err = client.ForEachShard(ctx, collect)
-	default:
-		nodes = []redis.Cmdable{client}
-	}
-	return nodes, err
 }

@@ -6,10 +6,8 @@ import (
 	_ "embed" // for the scripts
 	"errors"
 	"fmt"
-	"maps"
 	"net/url"
 	"reflect"
-	"slices"
 	"strings"
 	"time"
 
@@ -33,6 +31,9 @@ func newServer(client redis.UniversalClient, prefix string, timeout time.Duratio
 	if value := reflect.ValueOf(client); client == nil || value.Kind() == reflect.Pointer && value.IsNil() {
 		return server{}, errors.New("redisstore: the client is nil")
 	}
+	if _, isRing := client.(*redis.Ring); isRing {
+		return server{}, errRing
+	}
 	if timeout < 0 {
 		return server{}, errors.New("redisstore: Timeout is negative")
 	}
@@ -48,7 +49,7 @@ func newServer(client redis.UniversalClient, prefix string, timeout time.Duratio
 	}, nil
 }
 
-// keepsDeadlines leaves out clusters and rings, which look up their nodes on their own time.
+// keepsDeadlines leaves out clusters, which look up their nodes on their own time.
 func keepsDeadlines(client redis.UniversalClient) bool {
 	single, ok := client.(*redis.Client)
 	return ok && single.Options().ContextTimeoutEnabled && min(single.Options().ReadTimeout, single.Options().WriteTimeout) >= 0
@@ -61,8 +62,6 @@ func describe(client redis.UniversalClient) (address, password string) {
 		return fmt.Sprintf("redis://%s/%d", options.Addr, options.DB), options.Password
 	case *redis.ClusterClient:
 		return "redis://" + strings.Join(client.Options().Addrs, ","), client.Options().Password
-	case *redis.Ring:
-		return "redis://" + strings.Join(slices.Sorted(maps.Values(client.Options().Addrs)), ","), client.Options().Password
 	}
 	return "redis", ""
 }
@@ -83,8 +82,13 @@ func newScript(source string) *redis.Script {
 // eval runs a script that answers with a number.
 func (s server) eval(ctx context.Context, script *redis.Script, keys []string, args ...any) (int64, error) {
 	n, err := script.Run(ctx, s.client, keys, args...).Int64()
-	if err != nil && redis.HasErrorPrefix(err, "NEWERFORMAT") {
+	if err == nil {
+		return n, nil
+	}
+	if redis.HasErrorPrefix(err, "NEWERFORMAT") {
 		err = cache.ErrNewerFormat
+	} else if _, single := s.client.(*redis.Client); single && redis.HasErrorPrefix(err, "MOVED") {
+		err = fmt.Errorf("%w: %w", errOneNode, err)
 	}
 	return n, err
 }

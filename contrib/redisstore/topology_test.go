@@ -1,0 +1,46 @@
+package redisstore_test
+
+import (
+	"testing"
+
+	"github.com/redis/go-redis/v9"
+
+	"tripkit.example/tripkit/contrib/redisstore"
+	"tripkit.example/tripkit/internal/dbtest"
+	"tripkit.example/tripkit/internal/servertest"
+	"tripkit.example/tripkit/internal/testkit"
+)
+
+func TestARingIsRefused(t *testing.T) {
+	ring := redis.NewRing(&redis.RingOptions{Addrs: map[string]string{"a": servertest.Redis(t).Addr()}})
+	defer ring.Close()
+	dbtest.Names(t, errorOf(redisstore.NewCache(ring, redisstore.CacheConfig{})), "Ring")
+	dbtest.Names(t, errorOf(redisstore.NewSet(ring, redisstore.SetConfig{})), "Ring")
+	dbtest.Names(t, errorOf(redisstore.NewLimiter(ring, redisstore.LimiterConfig{})), "Ring")
+}
+
+func TestWrongClientsForACluster(t *testing.T) {
+	t.Parallel()
+	nodes := servertest.RedisCluster(t, 2)
+
+	t.Run("only the cache refuses one that reads from replicas", func(t *testing.T) {
+		client := redis.NewClusterClient(&redis.ClusterOptions{Addrs: []string{nodes[0].Addr()}, RouteRandomly: true})
+		defer client.Close()
+		dbtest.Names(t, errorOf(redisstore.NewCache(client, redisstore.CacheConfig{})), "RouteRandomly")
+		dbtest.Check(t, errorOf(testkit.Must(redisstore.NewSet(client, redisstore.SetConfig{})).Count(t.Context())))
+	})
+
+	single := redis.NewClient(&redis.Options{Addr: nodes[0].Addr()})
+	defer single.Close()
+	t.Run("one node is not listed as the whole", func(t *testing.T) {
+		var err error
+		for _, failure := range testkit.Must(redisstore.NewCache(single, redisstore.CacheConfig{})).List(t.Context()) {
+			err = failure
+		}
+		dbtest.Names(t, err, "Cluster client")
+	})
+	t.Run("a key on another node names the cause", func(t *testing.T) {
+		set := testkit.Must(redisstore.NewSet(single, redisstore.SetConfig{Job: "a"})) // slot 15495
+		dbtest.Names(t, errorOf(set.Count(t.Context())), "Cluster client")
+	})
+}
