@@ -90,10 +90,13 @@ func (c *collection) call[T any](ctx context.Context, ready func(context.Context
 	})
 }
 
-// forReading refuses a newer format. It needs no right to write.
+// forReading refuses a server that is not the primary, and a newer format. It needs no right to write.
 func (c *collection) forReading(ctx context.Context) error {
 	if c.readable.Load() {
 		return nil
+	}
+	if err := c.checkPrimary(ctx); err != nil {
+		return err
 	}
 	var stored struct {
 		Format int `bson:"format"`
@@ -107,6 +110,19 @@ func (c *collection) forReading(ctx context.Context) error {
 	}
 	c.readable.Store(true)
 	return nil
+}
+
+// checkPrimary is for a direct connection, on which the driver ignores the read
+// preference, and repeats a refused write until it can report only a timeout.
+func (c *collection) checkPrimary(ctx context.Context) error {
+	var hello struct {
+		IsPrimary bool `bson:"isWritablePrimary"`
+	}
+	err := c.formats.Database().RunCommand(ctx, bson.M{"hello": 1}).Decode(&hello)
+	if err == nil && !hello.IsPrimary {
+		return errors.New("the server is not the primary: connect to its replica set, without directConnection")
+	}
+	return err
 }
 
 // forWriting also records the format and makes the indexes, which any number of

@@ -51,12 +51,23 @@ func TestOnOneServer(t *testing.T) {
 	t.Run("racing sinks make no duplicates", f.racingSinksMakeNoDuplicates)
 	t.Run("items of any shape stay text", f.itemsOfAnyShapeStayText)
 	t.Run("an item that cannot be kept is an error", f.itemThatCannotBeKeptIsAnError)
+	t.Run("structs keep every field", f.structsKeepEveryField)
+	t.Run("fields that the driver would drop are refused", f.droppedFieldsAreRefused)
+	t.Run("names are mended like values", f.namesAreMendedLikeValues)
+	t.Run("mending merges nothing", f.mendingMergesNothing)
 	t.Run("a newer format is refused", f.newerFormatIsRefused)
 	t.Run("a refused login shows no password", func(t *testing.T) {
 		stranger := fixture{db: connect(t, "mongodb://ann:"+dbtest.Password+"@"+server.Addr())}
 		dbtest.Names(t, errorOf(stranger.set("job").Count(t.Context())), "scrape.tripkit_seen_job")
 	})
 	t.Run("constructors name a bad field", f.constructorsNameABadField)
+}
+
+func TestADirectConnectionToAnotherMemberThanThePrimaryIsRefused(t *testing.T) {
+	t.Parallel()
+	server := servertest.Mongo(t, "--replSet", "never-initiated")
+	set := testkit.Must(mongostore.NewSet(connect(t, server.URL()+"/?directConnection=true"), mongostore.SetConfig{}))
+	dbtest.Names(t, errorOf(set.Claim(t.Context(), dedupe.Fingerprint{}, dedupe.Owner{})), "directConnection")
 }
 
 func (f fixture) count(t *testing.T, collection string) int64 {

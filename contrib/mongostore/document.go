@@ -2,56 +2,54 @@ package mongostore
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
+	"slices"
 	"unicode/utf8"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 )
 
-// document returns the _id under which an item is kept, and its fields.
+// document returns the _id under which an item is kept, and its other fields.
 func document(registry *bson.Registry, key string, item any) (id any, fields bson.Raw, err error) {
-	if fields, err = encode(registry, item); err != nil {
+	encoded, err := encode(registry, item)
+	if err != nil {
 		return nil, nil, err
 	}
-	if isUnset(fields.Lookup("_id")) {
-		if fields, err = withoutID(fields); err != nil {
-			return nil, nil, err
-		}
+	if id, err = chooseID(key, encoded.Lookup("_id")); err != nil {
+		return nil, nil, err
 	}
-	own := fields.Lookup("_id")
-	ownText, _ := own.StringValueOK()
-	switch {
-	case key == "" && own.IsZero():
-		return bson.NewObjectID(), fields, nil
-	case key == "":
-		return own, fields, nil
-	case !own.IsZero() && ownText != key:
-		return nil, nil, errors.New("it has both a key and a different _id")
-	case !utf8.ValidString(key): // other drivers could not read it as a string
-		return []byte(key), fields, nil
+	mended, err := mendFields(encoded)
+	if err != nil {
+		return nil, nil, err
 	}
-	return key, fields, nil
+	fields, err = bson.Marshal(slices.DeleteFunc(mended, func(field bson.E) bool { return field.Key == "_id" }))
+	return id, fields, err
 }
 
-// isUnset reports whether an _id is only what a struct has when nobody fills it in.
+// chooseID mends nothing, since that could give two items one _id.
+func chooseID(key string, own bson.RawValue) (any, error) {
+	ownText, _ := own.StringValueOK()
+	switch text := cmp.Or(key, ownText); {
+	case key != "" && !isUnset(own) && ownText != key:
+		return nil, errors.New("it has both a key and a different _id")
+	case !utf8.ValidString(text): // other drivers could not read it as a string
+		return []byte(text), nil
+	case text != "":
+		return text, nil
+	case isUnset(own):
+		return bson.NewObjectID(), nil
+	case needsMending(own):
+		return nil, errors.New("its _id has text that is not UTF-8, or a repeated field")
+	}
+	return own, nil
+}
+
+// isUnset reports whether an _id is missing, or only what a struct has when nobody fills it in.
 func isUnset(id bson.RawValue) bool {
 	object, isObject := id.ObjectIDOK()
 	text, isText := id.StringValueOK()
-	return isObject && object.IsZero() || isText && text == "" || id.Type == bson.TypeNull
-}
-
-func withoutID(fields bson.Raw) (bson.Raw, error) {
-	elements, err := fields.Elements()
-	if err != nil {
-		return nil, err
-	}
-	rest := bson.D{}
-	for _, element := range elements {
-		if element.Key() != "_id" {
-			rest = append(rest, bson.E{Key: element.Key(), Value: element.Value()})
-		}
-	}
-	return bson.Marshal(rest)
+	return id.IsZero() || isObject && object.IsZero() || isText && text == "" || id.Type == bson.TypeNull
 }
 
 func encode(registry *bson.Registry, item any) (bson.Raw, error) {

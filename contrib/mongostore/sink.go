@@ -20,7 +20,8 @@ type SinkConfig struct {
 	// Timeout bounds each round trip, which carries up to 500 items. The default is 5 seconds.
 	Timeout time.Duration
 	// Registry has the encoders for the items. The default is the driver's, except that a
-	// struct with MarshalJSON, MarshalText or an unexported embedded type is kept as JSON has it.
+	// struct with MarshalJSON or MarshalText and no bson tags is kept as JSON has it, and one
+	// whose fields the driver would drop, as those of an unexported embedded type, is refused.
 	Registry *bson.Registry
 }
 
@@ -31,6 +32,8 @@ type SinkConfig struct {
 // by their bson tags or else their json tags. An item that is not a struct or a map
 // goes under "value". An item may have an _id of its own only if its key is empty.
 // A zero ObjectID, "" or null is none.
+//
+// In names and strings, what is not UTF-8 becomes U+FFFD. Such a key is kept as binary.
 type Sink[T any] struct {
 	items    *collection
 	registry *bson.Registry

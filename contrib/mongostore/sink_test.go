@@ -69,25 +69,16 @@ func (f fixture) itemsOfAnyShapeStayText(t *testing.T) {
 		Empty  string `json:"empty,omitempty"`
 	}
 	testkit.Must(bson.Marshal(page{})) // as the rest of a program might, without json tags
-	type common struct {
-		SKU string `json:"sku"`
-	}
-	type product struct{ common }
-	type stamped struct {
-		time.Time
-		Name string
-	}
 	type unset struct {
 		ID   bson.ObjectID `bson:"_id"`
 		When *time.Time
 	}
 	const job = "odd job/é.1"
 	for fields, item := range map[string]any{
-		`"name":"$$NOW","price":2`:                           &page{Title: "$$NOW", Price: 2, Hidden: "x"},
-		`"$set":{"a.b":"$name"}`:                             map[string]any{"$set": map[string]string{"a.b": "$name"}},
-		`"value":["$a"]`:                                     []string{"$a"},
-		`"time":{"$date":"1970-01-01T00:00:01Z"},"name":"n"`: stamped{time.Unix(1, 0), "n"},
-		`"sku":"s1"`:                                         product{common{"s1"}},
+		`"name":"$$NOW","price":2`:                                  &page{Title: "$$NOW", Price: 2, Hidden: "x"},
+		`"$set":{"a.b":"$name"}`:                                    map[string]any{"$set": map[string]string{"a.b": "$name"}},
+		`"value":["$a"]`:                                            []string{"$a"},
+		`"time":{"$date":"1970-01-01T00:00:01Z"},"name":"n"`:        Stamped{time.Unix(1, 0), "n"},
 		`"value":[5,"1267650600228229401496703205376","127.0.0.1"]`: []any{big.NewInt(5), new(big.Int).Lsh(big.NewInt(1), 100), netip.MustParseAddr("127.0.0.1")},
 		`"when":{"$date":"1970-01-01T00:00:01Z"}`:                   unset{When: new(time.Unix(1, 0))},
 		"\"value\":\"caf\ufffd\"":                                   "caf\xe9",
