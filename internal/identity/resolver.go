@@ -56,7 +56,7 @@ func NewResolver(next http.RoundTripper, configured string) *Resolver {
 }
 
 // HasPlainBase reports whether the requests meet nothing but our layers and an http.Transport.
-func (r *Resolver) HasPlainBase() bool { return r.kind() == plainBase }
+func (r *Resolver) HasPlainBase() bool { return r.kind() == plainBase || r.kind() == diallingBase }
 
 // Identify returns who req acts for.
 func (r *Resolver) Identify(req *http.Request) Caller { return r.IdentifyBy(req, req.Header) }
@@ -74,6 +74,7 @@ func (r *Resolver) IdentifyBy(req *http.Request, header http.Header) Caller {
 		r.mu.RLock()
 		caller.Trust = r.hosts[req.URL.Host]
 		r.mu.RUnlock()
+		caller.Trust = max(caller.Trust, r.kind().trust())
 	}
 	return caller
 }
@@ -86,7 +87,7 @@ func (r *Resolver) Confirm(caller Caller, req *http.Request, resp *http.Response
 		return caller.Trust == Trusted
 	}
 	shown := Trusted
-	if caller.gainedCredentials(req, resp.Request) {
+	if resp.TLS != nil && len(resp.TLS.LocalCertificate) > 0 || caller.gainedCredentials(req, resp.Request) {
 		shown = Hidden
 	}
 	if shown == caller.Trust {
@@ -129,48 +130,4 @@ func addsTo(given, sent http.Header) bool {
 		}
 	}
 	return false
-}
-
-type baseKind uint8
-
-const (
-	opaqueBase baseKind = iota
-	plainBase
-	certifiedBase
-)
-
-// Transparent is met by our own layers, which add no credentials. A plain
-// Unwrap would not do: transports that do add them may have one too.
-type Transparent interface {
-	Next() http.RoundTripper
-	AddsNoCredentials() AddsNothing
-}
-
-// AddsNothing is embedded to be Transparent.
-type AddsNothing struct{}
-
-// AddsNoCredentials is a marker. Its result keeps other modules from claiming it by chance.
-func (AddsNothing) AddsNoCredentials() AddsNothing { return AddsNothing{} }
-
-func kindOf(next http.RoundTripper) baseKind {
-	switch base := next.(type) {
-	case Transparent:
-		return kindOf(base.Next())
-	case *http.Transport:
-		// Clone, because a Transport's first request writes TLSClientConfig.
-		if tls := base.Clone().TLSClientConfig; tls != nil && (len(tls.Certificates) > 0 || tls.GetClientCertificate != nil) {
-			return certifiedBase
-		}
-		return plainBase
-	case interface{ Next() http.RoundTripper }:
-		if kindOf(base.Next()) == certifiedBase {
-			return certifiedBase
-		}
-	}
-	return opaqueBase
-}
-
-// TrustOf says what is known of next before it has answered any request.
-func TrustOf(next http.RoundTripper) Trust {
-	return [...]Trust{opaqueBase: Unproven, plainBase: Trusted, certifiedBase: Hidden}[kindOf(next)]
 }
