@@ -316,3 +316,21 @@ func TestTimeSpentWaitingToSendIsNotAge(t *testing.T) {
 		testkit.Equal(s, "outcome", report.Cache, transport.CacheHit)
 	})
 }
+
+func TestAWriteThatWasRepeatedMayHaveHappened(t *testing.T) {
+	play(t, tripkit.Config{}, func(n int64, w http.ResponseWriter, _ *http.Request) {
+		switch n {
+		case 1:
+			reply(w, 200, "old", fresh)
+		case 2:
+			reply(w, 500, "")
+		default:
+			reply(w, 404, "gone")
+		}
+	}, func(s *scene) {
+		s.get("/page")
+		testkit.Fetch(s, s.stack, testkit.Request(s.Context(), http.MethodDelete, "http://site.test/page", nil))
+		page, _ := s.get("/page")
+		testkit.Equal(s, "body", page.Text, "gone")
+	})
+}

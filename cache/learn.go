@@ -56,6 +56,8 @@ func (x *exchange) keep(r *reply, watch watch, policy rfc9111.Policy) (unstored 
 	response := describe(r.Response, r.sent, r.received)
 	if unstored = policy.WhyNotStore(&response, x.arrival(r)); unstored == "" && x.redirectsWithSecret(r) {
 		unstored = "redirect repeats a secret"
+	} else if unstored == "" && x.isLeftCompressed(r) {
+		unstored = "compressed answer to a range"
 	}
 	if unstored != "" {
 		if rfc9111.Supersedes(r.StatusCode) {
@@ -76,6 +78,12 @@ func (x *exchange) keep(r *reply, watch watch, policy rfc9111.Policy) (unstored 
 
 func (x *exchange) redirectsWithSecret(r *reply) bool {
 	return r.StatusCode/100 == 3 && secret.Repeats(r.Header.Get("Location"), x.req.URL.RawQuery)
+}
+
+// isLeftCompressed reports whether net/http would have decompressed r but for the Range field.
+// The same request without that field could not read it.
+func (x *exchange) isLeftCompressed(r *reply) bool {
+	return len(x.orders["Range"]) > 0 && len(x.header["Accept-Encoding"]) == 0 && len(r.Header["Content-Encoding"]) > 0
 }
 
 func (x *exchange) arrival(r *reply) rfc9111.Arrival {

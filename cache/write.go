@@ -22,7 +22,7 @@ func (x *exchange) write() (*http.Response, error) {
 		return nil, r.err
 	}
 	redirected := redirect.Followed(x.req, r.Response) // then the status is not that of the write
-	if r.StatusCode >= http.StatusBadRequest && !redirected {
+	if !redirected && wasRefused(r.Response) {
 		x.reportForwarded(r.Response, bypassed, causeMethod, "")
 		return r.Response, nil
 	}
@@ -37,6 +37,17 @@ func (x *exchange) write() (*http.Response, error) {
 	stored := !redirected && hasContent && content == x.key.Resource && x.keepForGET(&r)
 	x.reportForwarded(r.Response, bypassed, causeMethod, "").Stored = stored
 	return r.Response, nil
+}
+
+// wasRefused reports whether resp shows that its write changed nothing. A gateway that
+// lost the answer cannot tell, and a later attempt may fail because an earlier one worked.
+func wasRefused(resp *http.Response) bool {
+	const unknownError, originTimeout = 520, 524 // of Cloudflare
+	switch resp.StatusCode {
+	case http.StatusBadGateway, http.StatusGatewayTimeout, unknownError, originTimeout:
+		return false
+	}
+	return resp.StatusCode >= http.StatusBadRequest && transport.ReportOf(resp).Attempts <= 1
 }
 
 // keepForGET stores the answer to a POST that is the new state of its target

@@ -42,6 +42,14 @@ func TestAWriteWithNoAnswerMayHaveHappened(t *testing.T) {
 			s.Fatal("the write succeeded")
 		}
 		testkit.Equal(s, "entries", s.entries(), 0)
+
+		for status, entries := range map[int]int{500: 1, 502: 0, 503: 1, 504: 0, 524: 0} {
+			s.answer(200, "", fresh)
+			s.get("/x", miss, "", "Cache-Control: no-cache")
+			s.answer(status, "")
+			s.expect(s.request("POST", "/x", "new"), bypass, "")
+			testkit.Equal(s, fmt.Sprint("entries after a ", status), s.entries(), entries)
+		}
 	})
 }
 

@@ -28,10 +28,14 @@ func NeedsOrigin(header http.Header) bool {
 	return len(header["If-Match"]) > 0 || len(header["If-Unmodified-Since"]) > 0
 }
 
-// IsOtherVersion reports whether header has another entity tag than r, by weak comparison.
+// IsOtherVersion reports whether header has another entity tag than r, by weak comparison,
+// or else another date.
 func (r *Response) IsOtherVersion(header http.Header) bool {
-	tag := header.Get("Etag")
-	return tag != "" && r.ETag != "" && !weakMatch(tag, r.ETag)
+	if tag := header.Get("Etag"); tag != "" && r.ETag != "" {
+		return !weakMatch(tag, r.ETag)
+	}
+	modified := header.Get("Last-Modified")
+	return modified != "" && r.LastModified != "" && modified != r.LastModified
 }
 
 // ConfirmedBy reports whether a 304 with the header answer is about r (§4.3.4).

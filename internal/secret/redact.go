@@ -101,9 +101,13 @@ func Params(rawQuery string) iter.Seq2[string, string] {
 
 // Repeats reports whether a URL holds a secret parameter of rawQuery, also within a parameter of its own.
 func Repeats(rawURL, rawQuery string) bool {
+	const tooLongForChance = 8
 	for name, value := range Params(rawQuery) {
+		if name += "="; len(value) >= tooLongForChance {
+			name = ""
+		}
 		for _, text := range [...]string{rawURL, unescape(rawURL), unescape(unescape(rawURL))} {
-			if strings.Contains(text, name+"="+value) || strings.Contains(text, name+"="+unescape(value)) {
+			if strings.Contains(text, name+value) || strings.Contains(text, name+unescape(value)) {
 				return true
 			}
 		}

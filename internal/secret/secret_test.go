@@ -82,6 +82,9 @@ func TestARepeatedSecretIsKnownInAnySpelling(t *testing.T) {
 			t.Errorf("%s: want %v", location, want)
 		}
 	}
+	if !Repeats("/files/long%2Fsecret?k=1", "api_key=long/secret") || Repeats("/page/1", "api_key=1") {
+		t.Error("a value counts without its name only if it is too long for chance")
+	}
 }
 
 func TestRedactedErrorsStillMatch(t *testing.T) {
