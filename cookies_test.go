@@ -22,7 +22,7 @@ func TestTheJarHearsOfEveryNewSession(t *testing.T) {
 				case 2:
 					reply(w, 200, "", "Cache-Control: max-age=1, stale-while-revalidate=600")
 				case 3:
-					reply(w, rotation, "", "Set-Cookie: session=new")
+					reply(w, rotation, "", "Set-Cookie: session=new", "Set-Cookie: signature=1")
 				default:
 					reply(w, 200, r.Header.Get("Cookie"))
 				}
@@ -34,7 +34,7 @@ func TestTheJarHearsOfEveryNewSession(t *testing.T) {
 					time.Sleep(time.Minute)
 				}
 				page, _ := s.get("/me")
-				testkit.Equal(s, "the cookie that is sent", page.Text, "session=new")
+				testkit.Equal(s, "the cookie that is sent", page.Text, "session=new; signature=1")
 			})
 		})
 	}

@@ -45,6 +45,10 @@ func (c *call) persist(resp *http.Response, err error) (*http.Response, error) {
 			c.emit(transport.EventRetryGaveUp, reasonBody, 0, resp, bodyErr)
 			return resp, err
 		}
+		if isTimeout(err) {
+			again = again.WithContext(again.Context())
+			again.Close = true // or HTTP/2 would keep a dead connection for all further attempts
+		}
 		nextResp, nextErr := c.nextAttempt().RoundTrip(again)
 		if errors.Is(nextErr, transport.ErrRefused) {
 			c.attempts-- // it was never sent
@@ -62,15 +66,15 @@ func (c *call) persist(resp *http.Response, err error) (*http.Response, error) {
 	}
 }
 
-// rotated returns the Set-Cookie lines of resp that replace a cookie of req. Others, such as
-// a load balancer's, are of no use after a failure, and would keep the answer from being shared.
-func rotated(req *http.Request, resp *http.Response) (lines []string) {
+// rotated returns the Set-Cookie lines of resp if one replaces a cookie of req, as a session may span
+// several. New ones alone, such as a load balancer's, would only keep the answer from being shared.
+func rotated(req *http.Request, resp *http.Response) []string {
 	for _, set := range resp.Cookies() {
 		if sent, err := req.Cookie(set.Name); err == nil && sent.Value != set.Value {
-			lines = append(lines, set.Raw)
+			return resp.Header["Set-Cookie"]
 		}
 	}
-	return lines
+	return nil
 }
 
 // Why the layer gave up, as Event.Reason.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -13,7 +14,7 @@ import (
 
 // net/http and crypto/tls export no types for these errors, so their text has to tell.
 var (
-	unsentTexts = []string{"net/http: TLS handshake timeout", "REFUSED_STREAM"} // RFC 9113 §8.7
+	unsentTexts = []string{"net/http: TLS handshake timeout", "; REFUSED_STREAM"} // of one stream: RFC 9113 §8.7
 	brokenTexts = []string{
 		"http: server closed idle connection", "http2: client conn", "GOAWAY", "stream error: stream ID",
 	}
@@ -44,11 +45,19 @@ func canHeal(err error) bool {
 		}
 		return true
 	}
-	if fault, ok := errors.AsType[net.Error](err); ok && fault.Timeout() {
-		return true
-	}
-	return slices.ContainsFunc(disconnects, func(known error) bool { return errors.Is(err, known) }) ||
-		mentions(err, brokenTexts)
+	return isTimeout(err) || mentions(err, brokenTexts) ||
+		slices.ContainsFunc(disconnects, func(known error) bool { return errors.Is(err, known) })
+}
+
+func isTimeout(err error) bool {
+	fault, ok := errors.AsType[net.Error](err)
+	return ok && fault.Timeout()
+}
+
+// isProxyAnswer reports whether err is one of statuses in answer to CONNECT, of which
+// net/http keeps only the reason phrase.
+func isProxyAnswer(err error, statuses []int) bool {
+	return slices.ContainsFunc(statuses, func(status int) bool { return err.Error() == http.StatusText(status) })
 }
 
 // neverSent reports whether err proves that the server did not take the request.

@@ -31,6 +31,9 @@ func (r *remainder) startAt(resp *http.Response) (ok bool) {
 	if resp.Uncompressed || r.date == "" && !strings.HasPrefix(r.validator, `"`) || first(header["Accept-Ranges"]) == "none" {
 		return false
 	}
+	if len(resp.Trailer) > 0 { // a range would not bring it
+		return false
+	}
 	// An answer that is compressed on the fly has no length, and its ranges count the plain bytes.
 	if r.encoding = first(header["Content-Encoding"]); r.encoding != "" && resp.ContentLength < 0 {
 		return false

@@ -112,6 +112,7 @@ func TestWhatCannotBeResumedSafelyIsAReadError(t *testing.T) {
 			"a weak tag":                file(whole, `ETag: W/"1"`, dated),
 			"a date of this moment":     file(whole, "Last-Modified: "+time.Now().UTC().Format(http.TimeFormat)),
 			"a body that was unzipped":  file(packed.String(), tagged, "Content-Encoding: gzip"),
+			"a trailer to come":         saying(200, whole, tagged, "Trailer: X-Checksum"),
 			"a server without ranges":   saying(200, whole, tagged, "Accept-Ranges: none"),
 			"an answer that is not 200": saying(404, whole, tagged),
 		} {

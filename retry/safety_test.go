@@ -117,14 +117,14 @@ func TestErrorsThatCannotHealGetOneAttempt(t *testing.T) {
 
 // goAway speaks HTTP/2 until the first request has begun, and then leaves, saying that
 // it took the streams up to last.
-func goAway(conn net.Conn, last uint32) {
+func goAway(conn net.Conn, last uint32, code http2.ErrCode) {
 	defer conn.Close()
 	io.CopyN(io.Discard, conn, int64(len(http2.ClientPreface))) //nolint:errcheck // the next read fails too
 	framer := http2.NewFramer(conn, conn)
 	for err := framer.WriteSettings(); err == nil; {
 		var frame http2.Frame
 		if frame, err = framer.ReadFrame(); err == nil && frame.Header().Type == http2.FrameData {
-			_ = framer.WriteGoAway(last, http2.ErrCodeNo, nil)
+			_ = framer.WriteGoAway(last, code, nil)
 			_ = conn.(*net.TCPConn).CloseWrite()
 			io.Copy(io.Discard, conn)
 			return
@@ -136,6 +136,7 @@ func goAway(conn net.Conn, last uint32) {
 type goingAway struct {
 	net.Listener
 	last uint32
+	code http2.ErrCode
 	gone atomic.Bool
 }
 
@@ -144,21 +145,25 @@ func (l *goingAway) Accept() (net.Conn, error) {
 	if err != nil || l.gone.Swap(true) {
 		return conn, err
 	}
-	go goAway(conn, l.last)
+	go goAway(conn, l.last, l.code)
 	return l.Accept()
 }
 
 func TestAGoawayRepeatsOnlyAnUploadThatWasNotTaken(t *testing.T) {
 	var h2c http.Protocols
 	h2c.SetUnencryptedHTTP2(true)
-	for last, want := range []string{"data", ""} {
+	for _, c := range []struct {
+		last uint32
+		code http2.ErrCode
+		want string
+	}{{0, http2.ErrCodeNo, "data"}, {1, http2.ErrCodeNo, ""}, {1, http2.ErrCodeRefusedStream, ""}} {
 		server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { io.Copy(w, r.Body) }))
-		server.Listener, server.Config.Protocols = &goingAway{Listener: server.Listener, last: uint32(last)}, &h2c
+		server.Listener, server.Config.Protocols = &goingAway{Listener: server.Listener, last: c.last, code: c.code}, &h2c
 		server.Start()
 		stack := testkit.Must(retry.New(retry.Config{AttemptTimeout: time.Minute})).Wrap(&http.Transport{Protocols: &h2c})
 		echoed, err := testkit.Try(stack, testkit.Request(t.Context(), http.MethodPost, server.URL, strings.NewReader("data")))
-		testkit.Equal(t, fmt.Sprint("the echo, with the error ", err), echoed.Text, want)
-		testkit.Equal(t, "failed", err != nil, want == "")
+		testkit.Equal(t, fmt.Sprint("the echo, with the error ", err), echoed.Text, c.want)
+		testkit.Equal(t, "failed", err != nil, c.want == "")
 		server.Close()
 	}
 }

@@ -49,7 +49,7 @@ func (c *call) judge(resp *http.Response, err error) verdict {
 	case errors.Is(err, ErrAttemptTimeout):
 		v = verdict{failed: true, reason: "attempt timeout"}
 	default:
-		v = verdict{failed: canHeal(err), reason: "network error"}
+		v = verdict{failed: canHeal(err) || isProxyAnswer(err, c.config.Statuses), reason: "network error"}
 	}
 	if c.config.Decide != nil {
 		v.failed = c.config.Decide(Attempt{c.attempts, c.req, resp, err, v.failed})
