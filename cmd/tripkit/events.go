@@ -32,8 +32,9 @@ func warnOnce(console *console) transport.Observer {
 	}
 }
 
-// An attemptTally counts the attempts of a request that ends in an error, and so has no Report.
-type attemptTally struct{ failed atomic.Int64 }
+// An attemptTally notes what the retry layer gave up on. An error has no Report, and a
+// Report does not tell a 403 that is a rate limit from any other.
+type attemptTally struct{ failed, status atomic.Int64 }
 
 type tallyKey struct{}
 
@@ -45,8 +46,14 @@ func countAttempts(ctx context.Context, e transport.Event) {
 	if e.Kind == transport.EventRetryGaveUp {
 		if t, ok := ctx.Value(tallyKey{}).(*attemptTally); ok {
 			t.failed.Store(int64(e.Attempt))
+			t.status.Store(int64(e.Status))
 		}
 	}
+}
+
+// gaveUpOn compares statuses, since the cache may have answered in place of the failure.
+func (t *attemptTally) gaveUpOn(resp *http.Response) bool {
+	return resp != nil && int64(resp.StatusCode) == t.status.Load()
 }
 
 func (t *attemptTally) total(resp *http.Response) int {

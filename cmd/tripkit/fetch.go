@@ -43,7 +43,7 @@ type fetchCommand struct {
 }
 
 func (*fetchCommand) Help() string {
-	return `Each line has url, final_url, status, bytes, sha256, cache, attempts and error. A 404 is a result. The exit code is 1 if a URL was bad or ended in a network error, a 429 or a 5xx, and 2 on bad usage. With --seen, the same command resumes after Ctrl-C or a crash.
+	return `Each line has url, final_url, status, bytes, sha256, cache, attempts and error. A 404 is a result. The exit code is 1 if a URL was bad or ended in a network error, a rate limit, a 407, a 408 or a 5xx, and 2 on bad usage. With --seen, the same command resumes after Ctrl-C or a crash.
 
 Examples:
 
@@ -75,6 +75,9 @@ func (c *fetchCommand) Validate() error {
 func (c *fetchCommand) Run(interrupted context.Context, console *console, opened *stores) error {
 	ctx, abort := context.WithCancelCause(interrupted)
 	defer abort(nil)
+	if err := checkProxies(); err != nil {
+		return err
+	}
 	in, err := openInput(opened, c.URLs, c.Input)
 	if err != nil {
 		return err

@@ -49,7 +49,7 @@ func (f *fetcher) fetch(entry urllist.Entry, buffer []byte) (outcome, error) {
 		defer dedupe.Release(resp)
 		err = f.read(&r, req, resp, buffer)
 	}
-	r.Attempts = tally.total(resp)
+	r.Attempts, r.gaveUp = tally.total(resp), tally.gaveUpOn(resp)
 	skip, _ := errors.AsType[*dedupe.SkipError](err)
 	switch {
 	case err == nil:

@@ -91,6 +91,21 @@ func TestACollectionHoldsEachPageOnceAndNoFailure(t *testing.T) {
 	testkit.Equal(t, "failures", documents(t, server, "pages_failures", bson.M{"status": 500}), 10)
 }
 
+func TestASkippedRedirectDoesNotReplaceItsPage(t *testing.T) {
+	sh, server := newShell(t), servertest.Mongo(t)
+	site := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/old" {
+			testkit.Answer(w, http.StatusFound, "Location: /new")
+		}
+	})
+	args := []string{"fetch", "--seen", "s", "--out", server.URL() + "/shop", site.URL + "/old"}
+	sh.run(0, args...)
+	sh.run(0, "seen", "forget", "--seen", "s", site.URL+"/old")
+	sh.run(0, args...)
+	testkit.Equal(t, "pages", documents(t, server, "default", bson.M{"status": 200}), 1)
+	testkit.Equal(t, "skips", documents(t, server, "default_failures", bson.M{"skipped": true}), 1)
+}
+
 func TestOneWorkersRefusalStopsAnother(t *testing.T) {
 	sh, server := newShell(t), servertest.Redis(t)
 	site := serve(t, func(w http.ResponseWriter, _ *http.Request) {

@@ -27,11 +27,16 @@ type result struct {
 	Skipped  bool   `json:"skipped,omitempty"`
 	File     string `json:"file,omitempty"`
 
-	id string
+	id     string
+	gaveUp bool // on an answer that was worth another attempt
 }
 
 func (r result) failed() bool {
-	return r.Error != "" && !r.Skipped || r.Status == http.StatusTooManyRequests || r.Status >= http.StatusInternalServerError
+	switch r.Status {
+	case http.StatusProxyAuthRequired, http.StatusRequestTimeout, http.StatusTooManyRequests:
+		return true
+	}
+	return r.Error != "" && !r.Skipped || r.gaveUp || r.Status >= http.StatusInternalServerError
 }
 
 // idOf tells apart what redaction makes look alike: URLs that differ only in a secret,
@@ -74,7 +79,7 @@ func openSink(out, job string, opened *stores, patience *patience) (pipeline.Sin
 	return opened.keep(file, err)
 }
 
-// openCollections keeps failures apart, so that none replaces a page that another
+// openCollections keeps failures and skips apart, so that none replaces a page that another
 // worker or an earlier run has fetched.
 func openCollections(p place, job string, opened *stores, patience *patience) (pipeline.Sink[result], error) {
 	db, err := opened.openMongo(p)
@@ -94,6 +99,7 @@ func openCollections(p place, job string, opened *stores, patience *patience) (p
 	}
 	// Each write is the one result of a page.
 	return pipeline.SinkFunc[result](func(ctx context.Context, records []pipeline.Record[result]) error {
-		return patience.persist(ctx, func() error { return byFailure[records[0].Item.failed()].Write(ctx, records) })
+		sink := byFailure[records[0].Item.outcome() != fetched]
+		return patience.persist(ctx, func() error { return sink.Write(ctx, records) })
 	}), nil
 }
