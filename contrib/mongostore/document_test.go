@@ -46,6 +46,7 @@ func (f fixture) structsKeepEveryField(t *testing.T) {
 	f.expectFields(t, "structs", map[string]any{
 		`"stamped":{"time":{"$date":"1970-01-01T00:00:01Z"},"name":"n"}`: struct{ Stamped }{Stamped{time.Unix(1, 0), "n"}},
 
+		`"SKU":"hidden"`:  Embedder{common{"hidden"}},
 		`"cost":2`:        tagged{2},
 		`"value":"own"`:   wrapper{common{"own"}},
 		`"value":"alone"`: struct{ code }{"alone"},

@@ -16,7 +16,7 @@ func newRegistry() *bson.Registry {
 	registry := bson.NewRegistry()
 	structs, _ := registry.LookupEncoder(reflect.TypeFor[struct{}]()) // there is always one
 	registry.RegisterKindEncoder(reflect.Struct, bson.ValueEncoderFunc(func(c bson.EncodeContext, w bson.ValueWriter, v reflect.Value) error {
-		if marshalsWhole(v.Type()) {
+		if marshalsWhole(v.Type()) || onlyJSONKeepsAll(v.Type()) {
 			return encodeAsJSON(c, w, v)
 		}
 		if err := checkFields(v.Type(), false); err != nil {

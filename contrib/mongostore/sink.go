@@ -20,8 +20,8 @@ type SinkConfig struct {
 	// Timeout bounds each round trip, which carries up to 500 items. The default is 5 seconds.
 	Timeout time.Duration
 	// Registry has the encoders for the items. The default is the driver's, except that a
-	// struct with MarshalJSON or MarshalText and no bson tags is kept as JSON has it, and one
-	// whose fields the driver would drop, as those of an unexported embedded type, is refused.
+	// struct with MarshalJSON, MarshalText or an unexported embedded type is kept as JSON has it,
+	// unless it has bson tags. One of which a part would still be dropped is refused.
 	Registry *bson.Registry
 }
 

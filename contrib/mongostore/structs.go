@@ -26,6 +26,19 @@ func marshalsWhole(t reflect.Type) bool {
 	return true
 }
 
+// onlyJSONKeepsAll reports whether a struct embeds what the driver would drop, and has
+// no bson tag or embedded marshaler, for which JSON would be wrong too.
+func onlyJSONKeepsAll(t reflect.Type) bool {
+	return slices.ContainsFunc(slices.Collect(t.Fields()), isDropped) &&
+		!slices.ContainsFunc(reflect.VisibleFields(t), func(field reflect.StructField) bool {
+			return field.Tag.Get("bson") != "" || field.Anonymous && marshals(field.Type)
+		})
+}
+
+func isDropped(field reflect.StructField) bool {
+	return field.Anonymous && !field.IsExported() && showsData(indirect(field.Type))
+}
+
 func marshals(t reflect.Type) bool {
 	if t.Kind() != reflect.Pointer {
 		t = reflect.PointerTo(t)
@@ -44,7 +57,7 @@ func checkFields(t reflect.Type, inlined bool) error {
 		inner := indirect(field.Type)
 		switch {
 		case tag == "-":
-		case field.Anonymous && !field.IsExported() && showsData(inner):
+		case isDropped(field):
 			return fmt.Errorf(`%v embeds the unexported type %s, which the driver would drop: export it, or leave it out with bson:"-"`, t, field.Name)
 		case !field.IsExported() || !slices.Contains(strings.Split(tag, ","), "inline"):
 		case inner.Kind() == reflect.Map && inlined:
