@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"tripkit.example/tripkit/internal/identity"
+	"tripkit.example/tripkit/internal/redirect"
 )
 
 // credentials finds the account of the requests that go to one base. If the base
@@ -53,13 +54,16 @@ func (c *credentials) provisional(req *http.Request) (identity.ID, bool) {
 	return identity.Account(req, c.private()), true
 }
 
-// confirm returns the account that the response to r speaks about. sent is its Request.
-func (c *credentials) confirm(r *request, sent *http.Request) identity.ID {
-	revealing := sent != r.http && sent.URL != nil && c.hidden.Load() == nil
+// confirm returns the account that resp, the answer to r, speaks about.
+func (c *credentials) confirm(r *request, resp *http.Response) identity.ID {
+	sent, certified := redirect.First(resp.Request, r.http.Response), identity.ShowsCertificate(resp)
+	revealing := (certified || sent != r.http && sent.URL != nil) && c.hidden.Load() == nil
 	if r.proven && !revealing || c.named(r.http) {
 		return r.id
 	}
-	if revealing {
+	if certified {
+		c.hidden.CompareAndSwap(nil, new(c.private()))
+	} else if revealing {
 		if seen := identity.Account(sent, ""); seen != identity.Account(r.http, "") {
 			c.hidden.CompareAndSwap(nil, new(string(seen[:])))
 		} else if r.proven {

@@ -29,7 +29,7 @@ type lesson struct {
 
 // readFrom runs without a lock, since it may call the user's code or read a body.
 func (l *lesson) readFrom(r *request, resp *http.Response) {
-	l.id = r.client.credentials.confirm(r, redirect.First(resp.Request, r.http.Response))
+	l.id = r.client.credentials.confirm(r, resp)
 	l.quota, l.hasQuota = r.client.layer.quotaOf(resp)
 	if l.accepted = resp.StatusCode < http.StatusBadRequest; !l.accepted {
 		l.readFailure(r, resp)

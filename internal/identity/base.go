@@ -12,10 +12,6 @@ const (
 	certifiedBase
 )
 
-func (k baseKind) trust() Trust {
-	return [...]Trust{opaqueBase: Unproven, plainBase: Trusted, diallingBase: Trusted, certifiedBase: Hidden}[k]
-}
-
 // Transparent is met by our own layers, which add no credentials. A plain
 // Unwrap would not do: transports that do add them may have one too.
 type Transparent interface {
@@ -50,5 +46,7 @@ func kindOf(next http.RoundTripper) baseKind {
 	return opaqueBase
 }
 
-// TrustOf says what is known of next before it has answered any request.
-func TrustOf(next http.RoundTripper) Trust { return kindOf(next).trust() }
+// TrustOf says what can be presumed of next before it has answered any request.
+func TrustOf(next http.RoundTripper) Trust {
+	return [...]Trust{opaqueBase: Unproven, plainBase: Trusted, diallingBase: Trusted, certifiedBase: Hidden}[kindOf(next)]
+}

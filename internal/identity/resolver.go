@@ -66,7 +66,7 @@ func (r *Resolver) IdentifyBy(req *http.Request, header http.Header) Caller {
 	name := Name(req.Context())
 	caller := Caller{ID: hash(header, req.URL.User, r.configured, name, secret.Session), query: req.URL.RawQuery}
 	switch {
-	case name != "" || r.configured != "" || r.kind() == plainBase:
+	case name != "" || r.configured != "" || r.kind() == plainBase || r.kind() == diallingBase && req.URL.Scheme == "http":
 		caller.Trust, caller.certain = Trusted, true
 	case r.kind() == certifiedBase:
 		caller.Trust, caller.certain = Hidden, true
@@ -74,7 +74,6 @@ func (r *Resolver) IdentifyBy(req *http.Request, header http.Header) Caller {
 		r.mu.RLock()
 		caller.Trust = r.hosts[req.URL.Host]
 		r.mu.RUnlock()
-		caller.Trust = max(caller.Trust, r.kind().trust())
 	}
 	return caller
 }
@@ -87,8 +86,10 @@ func (r *Resolver) Confirm(caller Caller, req *http.Request, resp *http.Response
 		return caller.Trust == Trusted
 	}
 	shown := Trusted
-	if resp.TLS != nil && len(resp.TLS.LocalCertificate) > 0 || caller.gainedCredentials(req, resp.Request) {
+	if ShowsCertificate(resp) || caller.gainedCredentials(req, resp.Request) {
 		shown = Hidden
+	} else if resp.TLS != nil && resp.TLS.DidResume { // which does not show the session's certificate
+		return caller.Trust == Trusted
 	}
 	if shown == caller.Trust {
 		return true
@@ -100,6 +101,11 @@ func (r *Resolver) Confirm(caller Caller, req *http.Request, resp *http.Response
 	}
 	r.hosts[req.URL.Host] = max(shown, r.hosts[req.URL.Host])
 	return shown == Trusted
+}
+
+// ShowsCertificate reports whether the connection of resp began with a client certificate.
+func ShowsCertificate(resp *http.Response) bool {
+	return resp.TLS != nil && len(resp.TLS.LocalCertificate) > 0
 }
 
 // gainedCredentials looks at each hop that the base made for req, from the last one back.
