@@ -15,14 +15,13 @@ import (
 
 // A request is what the layer needs to know of an http.Request.
 type request struct {
-	http         *http.Request
-	ctx          context.Context
-	client       *roundTripper
-	host, key    string
-	id           identity.ID
-	proven       bool // an earlier response has shown what the base adds to id
-	route        route
-	needsOutside bool // there is an overall rate or a fleet
+	http      *http.Request
+	ctx       context.Context
+	client    *roundTripper
+	host, key string
+	id        identity.ID
+	proven    bool // an earlier response has shown what the base adds to id
+	route     route
 
 	ticket ticket        // once it is admitted
 	waited time.Duration // for that
@@ -34,7 +33,6 @@ func (r *request) describe(t *roundTripper, req *http.Request) {
 	r.id, r.proven = t.credentials.accountOf(req)
 	r.host, r.route.path = urlmatch.Host(req.URL.Scheme, req.URL.Host), req.URL.Path
 	r.key = r.host
-	r.needsOutside = t.layer.fleet != nil || t.layer.hasOverall.Load()
 	if config.Key != nil {
 		if key := config.Key(req); key != "" {
 			r.key = key
@@ -60,7 +58,7 @@ func (l *Layer) admit(r *request) (err error) {
 	now := time.Now()
 	g := l.lockGate(r, now)
 	a := g.account(r.id)
-	if !r.needsOutside && !g.queue.occupied() && g.admit(r, a, now) {
+	if !l.hasOutside(g) && !g.queue.occupied() && g.admit(r, a, now) {
 		g.mu.Unlock()
 		return nil
 	}
@@ -134,6 +132,11 @@ func (g *gate) unlocked(do func()) {
 	do()
 }
 
+// hasOutside reports whether the requests at g also have an overall rate or a fleet to pass.
+func (l *Layer) hasOutside(g *gate) bool {
+	return (l.fleet != nil || l.hasOverall.Load()) && g != &l.overall
+}
+
 // passOutside gets the next waiter of g past the overall rate and the fleet. It
 // takes the gate's own token last, so a pause that came meanwhile still holds.
 func (l *Layer) passOutside(g *gate, w *waiter) error {
@@ -172,7 +175,6 @@ func (l *Layer) passOverall(r request) error {
 	if !l.hasOverall.Load() {
 		return nil
 	}
-	r.needsOutside = false
 	g := &l.overall
 	g.mu.Lock()
 	_, err := l.wait(g, &g.anonymous, &r, time.Now())

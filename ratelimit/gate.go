@@ -3,6 +3,7 @@ package ratelimit
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -61,6 +62,11 @@ func (g *gate) setLimits(limits Rule, now time.Time) {
 		g.pacer.setRate(limit, now)
 	}
 	g.maxInFlight = limits.MaxInFlight
+	if g.queue.occupied() {
+		for _, a := range slices.Clone(g.queue.lines) {
+			g.refuseHopeless(a, now)
+		}
+	}
 	g.dispatch(now)
 }
 

@@ -168,3 +168,26 @@ func TestRatesAreKeptInVirtualTime(t *testing.T) {
 		})
 	}
 }
+
+func TestAFirstOverallRateReachesThoseWhoWait(t *testing.T) {
+	play(t, func(s *scene) {
+		s.set(ratelimit.Config{Rate: 1}, nil)
+		wait := s.queue(s.Context(), "a.test/", "b.test/", "a.test/", "b.test/")
+		testkit.Equal(s, "error", s.layer.SetOverallRate(0.1), nil)
+		wait()
+		at := s.seen("")
+		testkit.Equal(s, "the waiters went 10 s apart", at[3]-at[2] >= 10*time.Second, true)
+	})
+}
+
+func TestALoweredRateRefusesThoseWhoWouldMissTheirDeadline(t *testing.T) {
+	play(t, func(s *scene) {
+		s.set(ratelimit.Config{Rate: 1}, nil)
+		ctx, cancel := context.WithTimeout(s.Context(), 30*time.Second)
+		defer cancel()
+		wait := s.queue(ctx, times(2, "a.test/")...)
+		testkit.Equal(s, "error", s.layer.SetRate(0.01), nil)
+		wantRefusal(s, wait()[1])
+		testkit.Equal(s, "time taken", time.Since(s.start), 0)
+	})
+}

@@ -101,7 +101,7 @@ func (g *gate) dispatch(now time.Time) {
 		var next *waiter
 		switch next, alarm = g.next(now); {
 		case next == nil:
-		case next.needsOutside:
+		case next.client.layer.hasOutside(g):
 			q.outside = next
 			next.notify()
 		default:

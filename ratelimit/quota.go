@@ -81,6 +81,10 @@ func (q *quotas) find(to route) *resource {
 			return found
 		}
 	}
+	// These tend to have quotas of their own, which a spent general one would keep from being learned.
+	if strings.HasSuffix(short, "/search") || strings.HasSuffix(short, "/graphql") {
+		return q.byName[""]
+	}
 	return q.general
 }
 

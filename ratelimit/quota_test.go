@@ -139,3 +139,19 @@ func TestEightWorkersSpendEveryWindowAndAreNeverRefused(t *testing.T) {
 		})
 	}
 }
+
+func TestASpentCoreQuotaLeavesAFirstSearchAlone(t *testing.T) {
+	play(t, func(s *scene) {
+		s.set(ratelimit.Config{}, func(n int, w http.ResponseWriter, r *http.Request) {
+			resource, left := "core", 5-n
+			if n > 5 {
+				resource, left = r.URL.Path, 30
+			}
+			testkit.Answer(w, 200, "X-RateLimit-Resource: "+resource, fmt.Sprint("X-RateLimit-Remaining: ", left), "X-RateLimit-Reset: 3600")
+		})
+		for _, path := range []string{"user", "orgs/o", "users/u", "repos/o/r", "gists", "api/graphql", "search/issues"} {
+			s.get("a.test/" + path)
+		}
+		wantRefusal(s, s.try(s.Context(), "a.test/teams"))
+	})
+}
