@@ -44,7 +44,8 @@ func (l *Layer) Stats(ctx context.Context) (Stats, error) {
 }
 
 // Delete removes what is stored for a URL, for every identity. The URL may be as
-// it was requested, or as [Entry.URL] shows it.
+// it was requested, or as [Entry.URL] shows it. What was requested with another
+// Request.Host takes [Layer.DeletePrefix].
 func (l *Layer) Delete(ctx context.Context, rawURL string) error {
 	u, err := parseURL(rawURL)
 	if err != nil {
@@ -52,7 +53,7 @@ func (l *Layer) Delete(ctx context.Context, rawURL string) error {
 	}
 	if strings.Contains(rawURL, secret.Mask) {
 		shown := shownURL(u)
-		if _, err := l.DeleteFunc(ctx, func(e *Entry) bool { return e.URL == shown }); !errors.Is(err, errors.ErrUnsupported) && err != nil {
+		if _, err := l.deleteForGood(ctx, func(e *Entry) bool { return e.URL == shown }); !errors.Is(err, errors.ErrUnsupported) && err != nil {
 			return err
 		}
 	}
@@ -75,7 +76,7 @@ func (l *Layer) DeletePrefix(ctx context.Context, prefix string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return l.DeleteFunc(ctx, func(e *Entry) bool { return strings.HasPrefix(e.URL, prefix) })
+	return l.deleteForGood(ctx, func(e *Entry) bool { return strings.HasPrefix(e.URL, prefix) })
 }
 
 // Prune removes the entries that the origin last sent or confirmed more than age
@@ -90,7 +91,13 @@ func (l *Layer) Prune(ctx context.Context, age time.Duration) (int, error) {
 
 // Clear removes all entries, and returns their number.
 func (l *Layer) Clear(ctx context.Context) (int, error) {
-	return l.DeleteFunc(ctx, func(*Entry) bool { return true })
+	return l.deleteForGood(ctx, func(*Entry) bool { return true })
+}
+
+// deleteForGood also keeps all fetches in flight from storing, as any may bring a match back.
+func (l *Layer) deleteForGood(ctx context.Context, match func(*Entry) bool) (int, error) {
+	l.writes.addAll()
+	return l.DeleteFunc(ctx, match)
 }
 
 // DeleteFunc removes the entries that match, and returns their number.

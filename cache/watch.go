@@ -29,6 +29,14 @@ func (l *writeLog) add(resource Digest) {
 	l.recent[resource] = l.count.Add(1)
 }
 
+// addAll stands for a write to every resource.
+func (l *writeLog) addAll() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.olderSince = l.count.Add(1)
+	l.recent, l.older, l.recentSince = nil, nil, l.olderSince
+}
+
 // A watch is the place in the log at which a fetch began.
 type watch struct {
 	log   *writeLog

@@ -176,3 +176,22 @@ func TestPostsThatOnlyRead(t *testing.T) {
 		testkit.Equal(s, "entries", s.entries(), 0)
 	})
 }
+
+func TestASlowGetCannotUndoUpkeep(t *testing.T) {
+	for name, remove := range map[string]func(*site) (int, error){
+		"Clear":        func(s *site) (int, error) { return s.layer.Clear(s.ctx) },
+		"DeletePrefix": func(s *site) (int, error) { return s.layer.DeletePrefix(s.ctx, origin+"/") },
+		"Delete":       func(s *site) (int, error) { return 0, s.layer.Delete(s.ctx, origin+"/x?api_key=REDACTED") },
+	} {
+		story(t, cache.Config{}, func(s *site) {
+			s.answerLate(time.Second, "old")
+			slow := s.open("/x?api_key=1")
+			defer slow.Body.Close()
+			testkit.Must(remove(s))
+			testkit.Must(io.ReadAll(slow.Body))
+			testkit.Equal(s, "entries after "+name, s.entries(), 0)
+			s.get("/x?api_key=1", miss, "old")
+			testkit.Equal(s, "entries after a later fetch", s.entries(), 1)
+		})
+	}
+}
