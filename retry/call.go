@@ -45,7 +45,7 @@ func (c *call) persist(resp *http.Response, err error) (*http.Response, error) {
 			c.emit(transport.EventRetryGaveUp, reasonBody, 0, resp, bodyErr)
 			return resp, err
 		}
-		if isTimeout(err) {
+		if isTimeout(err) && len(again.Header["Upgrade"]) == 0 {
 			again = again.WithContext(again.Context())
 			again.Close = true // or HTTP/2 would keep a dead connection for all further attempts
 		}

@@ -53,3 +53,13 @@ func TestAttemptsLeaveAConnectionThatHasGoneSilent(t *testing.T) {
 		testkit.Equal(s, "body", s.get().Text, "200")
 	})
 }
+
+func TestAnUpgradeAfterATimeoutDoesNotAskToClose(t *testing.T) {
+	play(t, func(s *scene) {
+		s.protocol = testkit.HTTP1
+		s.set(retry.Config{AttemptTimeout: time.Second}, hang, func(w http.ResponseWriter, r *http.Request) {
+			fmt.Fprint(w, r.Header["Connection"])
+		})
+		testkit.Equal(s, "Connection", s.get("Connection: Upgrade", "Upgrade: websocket").Text, "[Upgrade]")
+	})
+}
