@@ -13,6 +13,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"tripkit.example/tripkit/internal/identity"
@@ -29,6 +30,7 @@ type Layer struct {
 	policy    rfc9111.Policy
 	ttls      ttls
 	writes    writeLog
+	removals  atomic.Uint32
 	owed      owedInvalidations
 	refresher refresher
 	tally     tally

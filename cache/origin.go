@@ -8,6 +8,7 @@ import (
 
 	"tripkit.example/tripkit/internal/identity"
 	"tripkit.example/tripkit/internal/link"
+	"tripkit.example/tripkit/internal/provenance"
 	"tripkit.example/tripkit/internal/redirect"
 	"tripkit.example/tripkit/internal/rfc9111"
 	"tripkit.example/tripkit/transport"
@@ -39,7 +40,7 @@ func (x *exchange) fetchNew() (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	own := x.callers.Confirm(x.caller, x.req, resp)
+	own := provenance.IsCallers(x.callers, x.caller, x.req, resp)
 	unstored := x.policyFor(resp.StatusCode).WhyNeverStore(resp.StatusCode, resp.Header)
 	if unstored == "" || !own || resp.StatusCode == http.StatusNotModified {
 		if x.unkeyed {
@@ -102,7 +103,7 @@ func (x *exchange) send(validating *Entry) reply {
 	r.Response, r.err = x.Send(req)
 	r.noteArrival()
 	if r.err == nil {
-		r.own = x.callers.Confirm(x.caller, req, r.Response)
+		r.own = provenance.IsCallers(x.callers, x.caller, req, r.Response)
 		if validating != nil {
 			r.Request = withoutValidators(r.Request)
 		}

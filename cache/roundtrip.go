@@ -52,6 +52,9 @@ func (t *roundTripper) AnswerNow(req *http.Request) (resp *http.Response, rest h
 	return nil, &missed{x}
 }
 
+// Removals implements link.Shortcut.
+func (t *roundTripper) Removals() uint32 { return t.layer.removals.Load() }
+
 // missed is an exchange that the store could not answer, and that has yet to ask the origin.
 type missed struct{ exchange }
 

@@ -195,3 +195,16 @@ func TestASlowGetCannotUndoUpkeep(t *testing.T) {
 		})
 	}
 }
+
+func TestAFieldThatNamesTheOperationKeepsPostsApart(t *testing.T) {
+	for _, field := range []string{"X-Amz-Target", "Soapaction"} {
+		story(t, cache.Config{CachePOST: func(*http.Request) bool { return true }}, func(s *site) {
+			s.echo(field, fresh)
+			for _, outcome := range []transport.CacheOutcome{miss, hit} {
+				for _, operation := range []string{"ListTables", "ListBackups"} {
+					s.expect(s.request("POST", "/", "{}", field+": "+operation), outcome, operation)
+				}
+			}
+		})
+	}
+}

@@ -7,6 +7,7 @@ import (
 
 	"tripkit.example/tripkit/internal/identity"
 	"tripkit.example/tripkit/internal/link"
+	"tripkit.example/tripkit/internal/provenance"
 	"tripkit.example/tripkit/transport"
 )
 
@@ -22,25 +23,14 @@ func baseOf(next http.RoundTripper, configured string) base {
 	return base{below, identity.NewResolver(below.Next(), configured)}
 }
 
-// belongsTo reports whether resp was fetched with no credentials but those that
-// caller shows. If not, its Report says how to mend that.
+// belongsTo reports whether resp is the caller's. If not, its Report says how to mend that.
 func (b base) belongsTo(caller identity.Caller, req *http.Request, resp *http.Response) bool {
-	belongs := caller.Trust == identity.Trusted
-	// A stored response shows nothing of what the base adds.
-	if !isFromStore(req, resp) {
-		belongs = b.resolver.Confirm(caller, req, resp)
-	}
+	belongs := provenance.IsCallers(b.resolver, caller, req, resp)
 	if !belongs {
 		report := transport.Annotate(req, resp)
 		report.Warning = cmp.Or(report.Warning, identity.HiddenReason)
 	}
 	return belongs
-}
-
-// isFromStore asks Annotate too, which tells a Report from one that came down with req.
-func isFromStore(req *http.Request, resp *http.Response) bool {
-	outcome := transport.ReportOf(resp).Cache
-	return (outcome == transport.CacheHit || outcome == transport.CacheStale) && transport.Annotate(req, resp).Cache == outcome
 }
 
 // wantsStream reports whether req asks for a connection rather than a page.

@@ -22,7 +22,7 @@ type request struct {
 	caller identity.Caller
 	host   uint64 // a hash, for the outlook
 	key    uint64 // the same for requests that match, and seldom for others
-	writes uint32 // to its URL, when it began
+	writes uint32 // to its URL, and removals from the cache below, when it began
 }
 
 func mayJoin(req *http.Request) bool {
@@ -52,7 +52,11 @@ func (t *coalescing) describe(req *http.Request, host uint64) request {
 			key += maphash.Comparable(t.seed, line{name, values[0]}) // a sum, as the order is random
 		}
 	}
-	return request{req, t, caller, host, key, t.flights.writesTo(resource).Load()}
+	writes := t.flights.writesTo(resource).Load()
+	if t.shortcut != nil {
+		writes += t.shortcut.Removals()
+	}
+	return request{req, t, caller, host, key, writes}
 }
 
 // resourceOf hashes the host and the path. The query is left out, as a write often

@@ -32,7 +32,8 @@ func (t *coalescing) judge(ask request, resp *http.Response) bool {
 
 func (t *coalescing) appraise(req *http.Request, resp *http.Response) finding {
 	report := transport.Annotate(req, resp) // a cache below may have read the header already
-	switch reusable := report.Stored || report.Reason != rfc9111.ReasonNoStore && isReusable(resp); {
+	forbidden := report.Reason == rfc9111.ReasonNoStore || report.Reason == rfc9111.ReasonPrivate
+	switch reusable := report.Stored || !forbidden && isReusable(resp); {
 	case (reusable || t.config.ShareAll) && !isPersonal(resp) && !redirect.Followed(req, resp):
 		return shareable
 	case rfc9111.IsOutage(resp.StatusCode):

@@ -2,8 +2,10 @@ package integration
 
 import (
 	"io"
+	"net"
 	"net/http"
 	"net/http/cookiejar"
+	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"testing"
@@ -52,6 +54,10 @@ func TestCollyThroughAProxy(t *testing.T) {
 func reverseProxy(t *testing.T, origin *site) *site {
 	config := tripkit.Config{}
 	config.Cache.Shared = true
+	config.RateLimit.Key = func(req *http.Request) string {
+		address, _, _ := net.SplitHostPort(req.RemoteAddr)
+		return address
+	}
 	return serve(t, (&httputil.ReverseProxy{
 		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(testkit.Must(url.Parse(origin.URL))) },
 		Transport: newKit(t, config).Wrap(nil),
@@ -73,6 +79,22 @@ func TestAReverseProxyCachesForAllButKeepsUsersApart(t *testing.T) {
 		testkit.Equal(t, "a user's page", get(t, front.Client(), front.URL, "Cookie: "+user).Text, "page"+user)
 	}
 	origin.got(t, 4)
+}
+
+func TestOneVisitorsPauseLeavesAReverseProxyOpenToOthers(t *testing.T) {
+	front := reverseProxy(t, serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/login" {
+			testkit.Answer(w, http.StatusTooManyRequests, "Retry-After: 900")
+		}
+	}))
+	visit := func(from, path string) int {
+		req, answer := httptest.NewRequest(http.MethodGet, path, nil), httptest.NewRecorder()
+		req.RemoteAddr = from
+		front.Config.Handler.ServeHTTP(answer, req)
+		return answer.Code
+	}
+	testkit.Equal(t, "the refused visitor", visit("192.0.2.1:1", "/login"), 429)
+	testkit.Equal(t, "another", visit("192.0.2.2:1", "/"), 200)
 }
 
 func TestCookiesAndRedirectsWorkAsWithoutTheKit(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"tripkit.example/tripkit/internal/identity"
+	"tripkit.example/tripkit/internal/provenance"
 	"tripkit.example/tripkit/internal/pushback"
 	"tripkit.example/tripkit/internal/redirect"
 	"tripkit.example/tripkit/internal/urlmatch"
@@ -31,6 +32,7 @@ type lesson struct {
 func (l *lesson) readFrom(r *request, resp *http.Response) {
 	l.id = r.client.credentials.confirm(r, resp)
 	l.quota, l.hasQuota = r.client.layer.quotaOf(resp)
+	l.hasQuota = l.hasQuota && !provenance.IsStore(r.http, resp)
 	if l.accepted = resp.StatusCode < http.StatusBadRequest; !l.accepted {
 		l.readFailure(r, resp)
 	}

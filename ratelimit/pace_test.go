@@ -191,3 +191,18 @@ func TestALoweredRateRefusesThoseWhoWouldMissTheirDeadline(t *testing.T) {
 		testkit.Equal(s, "time taken", time.Since(s.start), 0)
 	})
 }
+
+func TestAnUpgradeHoldsItsSlotPastItsContext(t *testing.T) {
+	play(t, func(s *scene) {
+		s.protocol = testkit.HTTP1
+		s.set(ratelimit.Config{MaxInFlight: 1}, first(101, "Connection: Upgrade", "Upgrade: chat"))
+		dialling, done := context.WithCancel(s.Context())
+		resp := testkit.Must(s.stack.RoundTrip(testkit.Get(dialling, "http://a.test/", "Connection: Upgrade", "Upgrade: chat")))
+		done()
+		wait := s.queue(s.Context(), "a.test/")
+		time.Sleep(time.Second)
+		resp.Body.Close()
+		wait()
+		s.wantSeen("", "[0s 1s]")
+	})
+}

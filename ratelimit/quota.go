@@ -52,6 +52,7 @@ type quotas struct {
 	byName  map[string]*resource
 	byRoute map[string]*resource
 	general *resource // for routes not seen before; may be nil
+	unknown resource  // never has a reading, so its requests go one at a time
 	open    int       // the sum of the resources'
 }
 
@@ -82,8 +83,8 @@ func (q *quotas) find(to route) *resource {
 		}
 	}
 	// These tend to have quotas of their own, which a spent general one would keep from being learned.
-	if strings.HasSuffix(short, "/search") || strings.HasSuffix(short, "/graphql") {
-		return q.byName[""]
+	if q.general != q.byName[""] && (strings.HasSuffix(short, "/search") || strings.HasSuffix(short, "/graphql")) {
+		return &q.unknown
 	}
 	return q.general
 }
@@ -159,6 +160,7 @@ func (a *account) noteQuota(t ticket, to route, l *lesson, now time.Time) bool {
 	}
 	if a.quotas == nil || len(a.quotas.byName) >= maxLearned {
 		a.quotas = &quotas{byName: map[string]*resource{}, byRoute: map[string]*resource{}}
+		a.quotas.unknown.owner = a.quotas
 	}
 	r := a.quotas.learnRoute(to, l.quota.Resource)
 	if r.lastSent.IsZero() { // those in flight went before it was known

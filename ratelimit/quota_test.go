@@ -155,3 +155,18 @@ func TestASpentCoreQuotaLeavesAFirstSearchAlone(t *testing.T) {
 		wantRefusal(s, s.try(s.Context(), "a.test/teams"))
 	})
 }
+
+func TestFirstSearchesGoOneAtATimeBesideASpentQuota(t *testing.T) {
+	play(t, func(s *scene) {
+		s.set(ratelimit.Config{}, func(n int, w http.ResponseWriter, _ *http.Request) {
+			time.Sleep(100 * ms)
+			status := map[bool]int{false: 200, true: 429}[n > 5]
+			testkit.Answer(w, status, "X-RateLimit-Resource: core", fmt.Sprint("X-RateLimit-Remaining: ", max(5-n, 0)), "X-RateLimit-Reset: 3600")
+		})
+		for _, path := range strings.Split("abcde", "") {
+			s.get("a.test/" + path)
+		}
+		wantRefusal(s, s.queue(s.Context(), times(10, "a.test/search")...)()[9])
+		testkit.Equal(s, "searches sent", len(s.seen("a.test/search")), 1)
+	})
+}

@@ -11,7 +11,7 @@ import (
 )
 
 // HiddenReason tells a user why a response was kept to its caller, and the cure.
-const HiddenReason = "credentials are added below this layer: name them with Config.Identity or transport.WithIdentity"
+const HiddenReason = "credentials may be added below this layer: name them with Config.Identity or transport.WithIdentity"
 
 // maxHosts bounds what a Resolver remembers. A forgotten host only has to show
 // once more that the base adds nothing for it.

@@ -84,4 +84,6 @@ type Shortcut interface {
 	// Otherwise rest takes req or a clone, once and at once, without looking again.
 	// req is a GET or HEAD with no body.
 	AnswerNow(req *http.Request) (resp *http.Response, rest http.RoundTripper)
+	// Removals counts the times that its user has removed answers, which a fetch from before must not bring back.
+	Removals() uint32
 }

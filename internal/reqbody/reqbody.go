@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+
+	"tripkit.example/tripkit/internal/link"
 )
 
 // MaxBuffered is the largest body without GetBody that Hash reads into memory.
@@ -26,9 +28,21 @@ func Close(req *http.Request) {
 	}
 }
 
-// Hash returns the SHA-256 of the body of req, and the request to use in place
-// of req from then on, even after an error: its body is whole and still open.
+// Hash returns the SHA-256 of the body of req, with any field that names what to do with
+// it. It also returns the request to use in place of req from then on, even after an
+// error: its body is whole and still open.
 func Hash(req *http.Request) ([sha256.Size]byte, *http.Request, error) {
+	sum, req, err := hashBody(req)
+	header := link.CanonicalHeader(req.Header)
+	for _, name := range [...]string{"Soapaction", "X-Amz-Target", "X-Http-Method-Override"} {
+		if operation := header[name]; len(operation) > 0 {
+			sum = sha256.Sum256(fmt.Appendf(sum[:], "%s%q", name, operation))
+		}
+	}
+	return sum, req, err
+}
+
+func hashBody(req *http.Request) ([sha256.Size]byte, *http.Request, error) {
 	switch {
 	case !Present(req):
 		return sha256.Sum256(nil), req, nil

@@ -9,11 +9,14 @@ import (
 )
 
 // AtEnd calls ended once: when the body has been read to its end or to an error,
-// when it is closed, or when ctx ends. The body of a 101 stays writable.
+// when it is closed, or when ctx ends. The body of a 101 stays writable, and outlives ctx.
 func AtEnd(ctx context.Context, resp *http.Response, ended func()) {
 	if resp.Body == http.NoBody {
 		ended()
 		return
+	}
+	if resp.StatusCode == http.StatusSwitchingProtocols {
+		ctx = context.Background()
 	}
 	body := &watchedBody{ReadCloser: resp.Body, ended: ended}
 	body.unwatch = context.AfterFunc(ctx, func() { body.once.Do(ended) })
