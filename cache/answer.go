@@ -32,7 +32,8 @@ func (x *exchange) answerStored(end outcome, reason string, now time.Time) *http
 }
 
 func (x *exchange) deliver(a *answer, end outcome, reason string) *http.Response {
-	x.report(&a.Response, end, reason, a.saved).Stored = true
+	report := x.report(&a.Response, end, reason, a.saved)
+	report.Stored, report.Named = true, x.caller.Named
 	return &a.Response
 }
 

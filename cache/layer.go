@@ -11,9 +11,9 @@ package cache
 import (
 	"cmp"
 	"context"
+	"hash/maphash"
 	"net/http"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"tripkit.example/tripkit/internal/identity"
@@ -30,10 +30,10 @@ type Layer struct {
 	policy    rfc9111.Policy
 	ttls      ttls
 	writes    writeLog
-	removals  atomic.Uint32
 	owed      owedInvalidations
 	refresher refresher
 	tally     tally
+	removals  removals
 }
 
 // New returns a cache. Its error names the field of config that is wrong.
@@ -54,6 +54,7 @@ func New(config Config) (*Layer, error) {
 		inheritor: inheritor,
 		usage:     usage,
 		ttls:      newTTLs(&config),
+		removals:  removals{seed: maphash.MakeSeed()},
 		policy: rfc9111.Policy{
 			Shared:       config.Shared,
 			MaxHeuristic: cmp.Or(config.MaxHeuristic, time.Minute),

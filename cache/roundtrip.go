@@ -52,8 +52,13 @@ func (t *roundTripper) AnswerNow(req *http.Request) (resp *http.Response, rest h
 	return nil, &missed{x}
 }
 
-// Removals implements link.Shortcut.
-func (t *roundTripper) Removals() uint32 { return t.layer.removals.Load() }
+// IsShared implements link.Cache.
+func (t *roundTripper) IsShared() bool { return t.layer.policy.Shared }
+
+// Removals implements link.Cache.
+func (t *roundTripper) Removals(req *http.Request) uint32 {
+	return t.layer.removals.ofAll.Load() + t.layer.removals.of(req.URL).Load()
+}
 
 // missed is an exchange that the store could not answer, and that has yet to ask the origin.
 type missed struct{ exchange }

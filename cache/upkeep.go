@@ -57,7 +57,7 @@ func (l *Layer) Delete(ctx context.Context, rawURL string) error {
 			return err
 		}
 	}
-	defer l.removals.Add(1)
+	defer l.removals.of(u).Add(1)
 	return l.invalidate(ctx, l.resource(u, ""))
 }
 
@@ -98,7 +98,7 @@ func (l *Layer) Clear(ctx context.Context) (int, error) {
 // deleteForGood also keeps all fetches in flight from storing, as any may bring a match back.
 func (l *Layer) deleteForGood(ctx context.Context, match func(*Entry) bool) (int, error) {
 	l.writes.addAll()
-	defer l.removals.Add(1)
+	defer l.removals.ofAll.Add(1)
 	return l.DeleteFunc(ctx, match)
 }
 

@@ -69,13 +69,14 @@ func NewCoalescer(config CoalescerConfig) (*Coalescer, error) {
 // Wrap implements [transport.Layer].
 func (c *Coalescer) Wrap(next http.RoundTripper) http.RoundTripper {
 	shortcut, _ := next.(link.Shortcut)
-	return &coalescing{baseOf(next, c.config.Identity), c, shortcut}
+	return &coalescing{baseOf(next, c.config.Identity), c, shortcut, link.FindCache(next)}
 }
 
 type coalescing struct {
 	base
 	*Coalescer
 	shortcut link.Shortcut // or nil
+	cache    link.Cache    // or nil
 }
 
 func (t *coalescing) RoundTrip(req *http.Request) (*http.Response, error) {

@@ -53,8 +53,8 @@ func (t *coalescing) describe(req *http.Request, host uint64) request {
 		}
 	}
 	writes := t.flights.writesTo(resource).Load()
-	if t.shortcut != nil {
-		writes += t.shortcut.Removals()
+	if t.cache != nil {
+		writes += t.cache.Removals(req)
 	}
 	return request{req, t, caller, host, key, writes}
 }

@@ -32,9 +32,8 @@ func (t *coalescing) judge(ask request, resp *http.Response) bool {
 
 func (t *coalescing) appraise(req *http.Request, resp *http.Response) finding {
 	report := transport.Annotate(req, resp) // a cache below may have read the header already
-	forbidden := report.Reason == rfc9111.ReasonNoStore || report.Reason == rfc9111.ReasonPrivate
-	switch reusable := report.Stored || !forbidden && isReusable(resp); {
-	case (reusable || t.config.ShareAll) && !isPersonal(resp) && !redirect.Followed(req, resp):
+	switch reusable := report.Stored || report.Reason != rfc9111.ReasonNoStore && isReusable(resp); {
+	case (reusable || t.config.ShareAll) && !t.isPersonal(resp) && !redirect.Followed(req, resp):
 		return shareable
 	case rfc9111.IsOutage(resp.StatusCode):
 		return nothing
@@ -42,8 +41,9 @@ func (t *coalescing) appraise(req *http.Request, resp *http.Response) finding {
 	return unshareable
 }
 
-func isPersonal(resp *http.Response) bool {
-	return len(resp.Header["Set-Cookie"]) > 0 || len(resp.Header["Set-Cookie2"]) > 0 || isStream(resp)
+func (t *coalescing) isPersonal(resp *http.Response) bool {
+	return len(resp.Header["Set-Cookie"]) > 0 || len(resp.Header["Set-Cookie2"]) > 0 || isStream(resp) ||
+		t.cache != nil && t.cache.IsShared() && rfc9111.SaysPrivate(resp.Header)
 }
 
 // isReusable reports whether a cache could give resp to a second caller, which

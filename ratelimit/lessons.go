@@ -18,9 +18,9 @@ const overloadsForPause = 3
 
 // A lesson is what one response teaches. The zero lesson stands for no response.
 type lesson struct {
-	answered bool
-	id       identity.ID // of the account that it is about
-	accepted bool        // neither refused nor a server error
+	answer   *http.Response // or nil
+	id       identity.ID    // of the account that it is about
+	accepted bool           // neither refused nor a server error
 	refused  bool
 	wait     time.Duration // asked for by a refusal or a server error
 	explicit bool          // wait is from Retry-After
@@ -32,7 +32,6 @@ type lesson struct {
 func (l *lesson) readFrom(r *request, resp *http.Response) {
 	l.id = r.client.credentials.confirm(r, resp)
 	l.quota, l.hasQuota = r.client.layer.quotaOf(resp)
-	l.hasQuota = l.hasQuota && !provenance.IsStore(r.http, resp)
 	if l.accepted = resp.StatusCode < http.StatusBadRequest; !l.accepted {
 		l.readFailure(r, resp)
 	}
@@ -45,7 +44,7 @@ func (l *lesson) readFrom(r *request, resp *http.Response) {
 			l.quota.Reset = l.wait // Retry-After wins
 		}
 	}
-	l.answered = true
+	l.answer = resp
 }
 
 func (l *lesson) readFailure(r *request, resp *http.Response) {
@@ -84,15 +83,16 @@ func (t *ticket) settle(r *request, l *lesson) (news pause) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	a.open--
-	t.resource.settle(l.answered)
+	t.resource.settle(l.answer != nil)
 	switch {
-	case !l.answered:
+	case l.answer == nil:
 	case l.accepted && !l.hasQuota && l.id == a.id && a.throttle == nil && a.quotas == nil:
 		a.overloads = 0 // the common case, which needs no clock
+	case provenance.IsStore(r.http, l.answer): // old news
 	default:
 		news = g.learn(*t, r, l, time.Now())
 	}
-	if !t.slot || !l.answered {
+	if !t.slot || l.answer == nil {
 		g.release()
 	} else if g.queue.occupied() {
 		g.dispatch(time.Now())

@@ -187,7 +187,7 @@ func TestALoweredRateRefusesThoseWhoWouldMissTheirDeadline(t *testing.T) {
 		defer cancel()
 		wait := s.queue(ctx, times(2, "a.test/")...)
 		testkit.Equal(s, "error", s.layer.SetRate(0.01), nil)
-		wantRefusal(s, wait()[1])
+		testkit.Equal(s, "for its deadline", wantRefusal(s, wait()[1]).Deadline, true)
 		testkit.Equal(s, "time taken", time.Since(s.start), 0)
 	})
 }

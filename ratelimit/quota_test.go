@@ -152,7 +152,7 @@ func TestASpentCoreQuotaLeavesAFirstSearchAlone(t *testing.T) {
 		for _, path := range []string{"user", "orgs/o", "users/u", "repos/o/r", "gists", "api/graphql", "search/issues"} {
 			s.get("a.test/" + path)
 		}
-		wantRefusal(s, s.try(s.Context(), "a.test/teams"))
+		_ = wantRefusal(s, s.try(s.Context(), "a.test/teams"))
 	})
 }
 
@@ -166,7 +166,7 @@ func TestFirstSearchesGoOneAtATimeBesideASpentQuota(t *testing.T) {
 		for _, path := range strings.Split("abcde", "") {
 			s.get("a.test/" + path)
 		}
-		wantRefusal(s, s.queue(s.Context(), times(10, "a.test/search")...)()[9])
+		_ = wantRefusal(s, s.queue(s.Context(), times(10, "a.test/search")...)()[9])
 		testkit.Equal(s, "searches sent", len(s.seen("a.test/search")), 1)
 	})
 }

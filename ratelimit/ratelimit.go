@@ -91,7 +91,7 @@ func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	var taught lesson
 	defer func() {
-		if !taught.answered { // after an error or a panic
+		if taught.answer == nil { // after an error or a panic
 			r.ticket.settle(&r, &taught)
 		}
 	}()

@@ -16,6 +16,8 @@ type Report struct {
 	Reason string
 	// Stored is set if the response is in the cache, or will be once its body is read.
 	Stored bool
+	// Named is set if the response was served, unconfirmed, from the entries of an identity with a name.
+	Named bool
 	// Attempts counts the requests that the retry layer sent. It is 0 for a hit.
 	Attempts int
 	// Waited is the time spent in backoff and in the limiter's queue.

@@ -43,8 +43,9 @@ const (
 type Caller struct {
 	ID    ID
 	Trust Trust
-	// certain is set when no response can change Trust.
-	certain bool
+	// Certain is set when no response can change Trust.
+	Certain bool
+	Named   bool
 	query   string
 }
 
@@ -65,11 +66,11 @@ func (r *Resolver) Identify(req *http.Request) Caller { return r.IdentifyBy(req,
 func (r *Resolver) IdentifyBy(req *http.Request, header http.Header) Caller {
 	name := Name(req.Context())
 	caller := Caller{ID: hash(header, req.URL.User, r.configured, name, secret.Session), query: req.URL.RawQuery}
-	switch {
-	case name != "" || r.configured != "" || r.kind() == plainBase || r.kind() == diallingBase && req.URL.Scheme == "http":
-		caller.Trust, caller.certain = Trusted, true
+	switch caller.Named = name != "" || r.configured != ""; {
+	case caller.Named || r.kind() == plainBase || r.kind() == diallingBase && req.URL.Scheme == "http":
+		caller.Trust, caller.Certain = Trusted, true
 	case r.kind() == certifiedBase:
-		caller.Trust, caller.certain = Hidden, true
+		caller.Trust, caller.Certain = Hidden, true
 	default:
 		r.mu.RLock()
 		caller.Trust = r.hosts[req.URL.Host]
@@ -82,7 +83,7 @@ func (r *Resolver) IdentifyBy(req *http.Request, header http.Header) Caller {
 // belongs to caller.ID. A host for which the base once added credentials stays
 // Hidden, since the base may add them to some requests only.
 func (r *Resolver) Confirm(caller Caller, req *http.Request, resp *http.Response) bool {
-	if caller.certain || caller.Trust == Hidden {
+	if caller.Certain || caller.Trust == Hidden {
 		return caller.Trust == Trusted
 	}
 	shown := Trusted
@@ -91,16 +92,20 @@ func (r *Resolver) Confirm(caller Caller, req *http.Request, resp *http.Response
 	} else if resp.TLS != nil && resp.TLS.DidResume { // which does not show the session's certificate
 		return caller.Trust == Trusted
 	}
-	if shown == caller.Trust {
-		return true
+	if shown != caller.Trust {
+		r.Learn(req.URL.Host, shown)
 	}
+	return shown == Trusted
+}
+
+// Learn notes what a response has shown of the base.
+func (r *Resolver) Learn(host string, shown Trust) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.hosts == nil || len(r.hosts) >= maxHosts {
 		r.hosts = map[string]Trust{}
 	}
-	r.hosts[req.URL.Host] = max(shown, r.hosts[req.URL.Host])
-	return shown == Trusted
+	r.hosts[host] = max(shown, r.hosts[host])
 }
 
 // ShowsCertificate reports whether the connection of resp began with a client certificate.

@@ -84,6 +84,23 @@ type Shortcut interface {
 	// Otherwise rest takes req or a clone, once and at once, without looking again.
 	// req is a GET or HEAD with no body.
 	AnswerNow(req *http.Request) (resp *http.Response, rest http.RoundTripper)
-	// Removals counts the times that its user has removed answers, which a fetch from before must not bring back.
-	Removals() uint32
+}
+
+// A Cache is a RoundTripper whose rules the coalescer above it keeps too.
+type Cache interface {
+	// IsShared reports whether one identity stands for many people.
+	IsShared() bool
+	// Removals changes whenever its user may have deleted the answer to req.
+	Removals(req *http.Request) uint32
+}
+
+// FindCache returns the first Cache in a chain, or nil.
+func FindCache(chain http.RoundTripper) Cache {
+	switch top := chain.(type) {
+	case Cache:
+		return top
+	case interface{ Next() http.RoundTripper }:
+		return FindCache(top.Next())
+	}
+	return nil
 }

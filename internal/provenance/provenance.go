@@ -9,14 +9,21 @@ import (
 )
 
 // IsStore reports whether a cache below answered req without word from the origin.
-// It asks Annotate too, which tells a Report from one that came down with req.
 func IsStore(req *http.Request, resp *http.Response) bool {
-	outcome := transport.ReportOf(resp).Cache
-	return (outcome == transport.CacheHit || outcome == transport.CacheStale) && transport.Annotate(req, resp).Cache == outcome
+	return reports(req, resp, func(r transport.Report) bool { return r.Cache == transport.CacheHit || r.Cache == transport.CacheStale })
 }
 
-// IsCallers reports whether resp was fetched with no credentials but those that caller
-// shows. A stored response cannot prove that the base adds none.
+// IsCallers reports whether resp was fetched with no credentials but those that caller shows.
+// A stored response does not show them, but a name that was given below stands for some.
 func IsCallers(resolver *identity.Resolver, caller identity.Caller, req *http.Request, resp *http.Response) bool {
-	return (caller.Trust != identity.Unproven || !IsStore(req, resp)) && resolver.Confirm(caller, req, resp)
+	if !caller.Certain && reports(req, resp, func(r transport.Report) bool { return r.Named }) {
+		resolver.Learn(req.URL.Host, identity.Hidden)
+		return false
+	}
+	return resolver.Confirm(caller, req, resp)
+}
+
+// reports asks Annotate too, which tells a Report from one that came down with req.
+func reports(req *http.Request, resp *http.Response, fact func(transport.Report) bool) bool {
+	return fact(transport.ReportOf(resp)) && fact(*transport.Annotate(req, resp))
 }

@@ -53,6 +53,13 @@ func SaysNoStore(header http.Header) bool {
 	return d.NoStore
 }
 
+// SaysPrivate reports whether a header has that directive, if only for some fields.
+func SaysPrivate(header http.Header) bool {
+	var d Directives
+	d.parseLines(header["Cache-Control"])
+	return d.Private || d.privateFields != ""
+}
+
 func (d *Directives) parseLines(lines []string) {
 	for _, line := range lines {
 		d.parse(line)

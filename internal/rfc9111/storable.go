@@ -6,11 +6,8 @@ import (
 	"tripkit.example/tripkit/internal/link"
 )
 
-// The reasons against storing a response that also forbid giving it to a second caller.
-const (
-	ReasonNoStore = "no-store"
-	ReasonPrivate = "private response in a shared cache"
-)
+// ReasonNoStore is the reason against storing a response that forbids it.
+const ReasonNoStore = "no-store"
 
 // An Arrival is what decides about storing, beside the stored fields.
 type Arrival struct {
@@ -32,7 +29,7 @@ func (p Policy) whyForbidden(status int, d *Directives) string {
 	case !storableStatus(status):
 		return "status is not cacheable"
 	case p.Shared && d.Private:
-		return ReasonPrivate
+		return "private response in a shared cache"
 	case p.TTL <= 0 && d.forbidsStoring(status):
 		return ReasonNoStore
 	}
