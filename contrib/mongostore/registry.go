@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"reflect"
 	"strings"
+	"sync"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 )
@@ -15,17 +16,28 @@ import (
 func newRegistry() *bson.Registry {
 	registry := bson.NewRegistry()
 	structs, _ := registry.LookupEncoder(reflect.TypeFor[struct{}]()) // there is always one
+	var encoders sync.Map                                             // by type, which takes several walks over its fields to judge
 	registry.RegisterKindEncoder(reflect.Struct, bson.ValueEncoderFunc(func(c bson.EncodeContext, w bson.ValueWriter, v reflect.Value) error {
-		if marshalsWhole(v.Type()) || onlyJSONKeepsAll(v.Type()) {
-			return encodeAsJSON(c, w, v)
+		encoder, known := encoders.Load(v.Type())
+		if !known {
+			var err error
+			if encoder, err = encoderOf(v.Type(), structs); err != nil {
+				return err
+			}
+			encoders.Store(v.Type(), encoder)
 		}
-		if err := checkFields(v.Type(), false); err != nil {
-			return err
-		}
-		return structs.EncodeValue(c, w, v)
+		return encoder.(bson.ValueEncoder).EncodeValue(c, w, v)
 	}))
 	registry.RegisterTypeEncoder(reflect.TypeFor[json.Number](), bson.ValueEncoderFunc(encodeNumber))
 	return registry
+}
+
+// encoderOf chooses between JSON and the driver's encoder of structs.
+func encoderOf(t reflect.Type, drivers bson.ValueEncoder) (bson.ValueEncoder, error) {
+	if marshalsWhole(t) || onlyJSONKeepsAll(t) {
+		return bson.ValueEncoderFunc(encodeAsJSON), nil
+	}
+	return drivers, checkFields(t, false)
 }
 
 func encodeAsJSON(c bson.EncodeContext, w bson.ValueWriter, v reflect.Value) error {
