@@ -54,12 +54,7 @@ func (x *exchange) renewsByHead(r *reply) bool {
 // keep begins to store r in place of the entries that it supersedes.
 func (x *exchange) keep(r *reply, watch watch, policy rfc9111.Policy) (unstored string) {
 	response := describe(r.Response, r.sent, r.received)
-	if unstored = policy.WhyNotStore(&response, x.arrival(r)); unstored == "" && x.redirectsWithSecret(r) {
-		unstored = "redirect repeats a secret"
-	} else if unstored == "" && x.isLeftCompressed(r) {
-		unstored = "compressed answer to a range"
-	}
-	if unstored != "" {
+	if unstored = x.whyNotKeep(r, &response, policy); unstored != "" {
 		if rfc9111.Supersedes(r.StatusCode) {
 			x.layer.remove(x.req, x.superseded())
 		}
@@ -74,6 +69,19 @@ func (x *exchange) keep(r *reply, watch watch, policy rfc9111.Policy) (unstored 
 	e.selector = rfc9111.SelectorOf(&e.response, x.header)
 	e.Variant = variantOf(e.Method, &e.selector)
 	return x.capture(r.Response, e, watch)
+}
+
+// whyNotKeep adds our own reasons to those of RFC 9111.
+func (x *exchange) whyNotKeep(r *reply, response *rfc9111.Response, policy rfc9111.Policy) string {
+	switch reason := policy.WhyNotStore(response, x.arrival(r)); {
+	case reason != "":
+		return reason
+	case x.redirectsWithSecret(r):
+		return "redirect repeats a secret"
+	case x.isLeftCompressed(r):
+		return "compressed answer to a range"
+	}
+	return ""
 }
 
 func (x *exchange) redirectsWithSecret(r *reply) bool {

@@ -100,14 +100,16 @@ func Params(rawQuery string) iter.Seq2[string, string] {
 }
 
 // Repeats reports whether a URL holds a secret parameter of rawQuery, also within a parameter of its own.
+// A value that is too long to match by chance counts without its name.
 func Repeats(rawURL, rawQuery string) bool {
 	const tooLongForChance = 8
 	for name, value := range Params(rawQuery) {
-		if name += "="; len(value) >= tooLongForChance {
-			name = ""
+		var label string
+		if len(value) < tooLongForChance {
+			label = name + "="
 		}
 		for _, text := range [...]string{rawURL, unescape(rawURL), unescape(unescape(rawURL))} {
-			if strings.Contains(text, name+value) || strings.Contains(text, name+unescape(value)) {
+			if strings.Contains(text, label+value) || strings.Contains(text, label+unescape(value)) {
 				return true
 			}
 		}
