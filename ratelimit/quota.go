@@ -52,7 +52,7 @@ type quotas struct {
 	byName  map[string]*resource
 	byRoute map[string]*resource
 	general *resource // for routes not seen before; may be nil
-	unknown resource  // never has a reading, so its requests go one at a time
+	unknown resource  // its requests go one at a time, until an answer states no quota
 	open    int       // the sum of the resources'
 }
 
