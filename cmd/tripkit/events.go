@@ -56,9 +56,7 @@ func (t *attemptTally) gaveUpOn(resp *http.Response) bool {
 	return resp != nil && int64(resp.StatusCode) == t.status.Load()
 }
 
+// total counts the attempts at resuming a body too, if they failed.
 func (t *attemptTally) total(resp *http.Response) int {
-	if resp != nil {
-		return transport.ReportOf(resp).Attempts
-	}
-	return int(t.failed.Load())
+	return max(transport.ReportOf(resp).Attempts, int(t.failed.Load()))
 }

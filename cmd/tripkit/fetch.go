@@ -103,7 +103,7 @@ func (c *fetchCommand) Run(interrupted context.Context, console *console, opened
 func (c *fetchCommand) newFetcher(ctx context.Context, in input, console *console, opened *stores) (f *fetcher, err error) {
 	opened.cacheSize, opened.lease = int64(c.CacheSize), time.Duration(c.Lease)
 	patience := &patience{run: ctx, limit: time.Duration(c.StoreWait), console: console}
-	f = &fetcher{}
+	f = &fetcher{attempts: c.Attempts}
 	if f.template, err = c.template(ctx); err != nil {
 		return nil, err
 	}

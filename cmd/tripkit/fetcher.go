@@ -8,13 +8,16 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"time"
 
 	"tripkit.example/tripkit"
 	"tripkit.example/tripkit/dedupe"
 	"tripkit.example/tripkit/internal/canonical"
 	"tripkit.example/tripkit/internal/secret"
 	"tripkit.example/tripkit/internal/urllist"
+	"tripkit.example/tripkit/internal/waiting"
 	"tripkit.example/tripkit/pipeline"
+	"tripkit.example/tripkit/retry"
 	"tripkit.example/tripkit/transport"
 )
 
@@ -25,6 +28,7 @@ type fetcher struct {
 	template *http.Request
 	results  *pipeline.Pipeline[result]
 	saver    *saver // or nil
+	attempts int    // for each URL
 }
 
 type outcome int
@@ -39,17 +43,10 @@ const (
 
 // fetch returns an error only if the run cannot go on. buffer is for copying.
 func (f *fetcher) fetch(entry urllist.Entry, buffer []byte) (outcome, error) {
-	tally := new(attemptTally)
-	ctx := tally.into(f.template.Context())
-	req := requestFor(f.template.WithContext(ctx), entry.URL)
-	r := result{URL: redacted(entry.Text), id: idOf(req)}
-
-	resp, err := newClient(f.stack).Do(req)
-	if err == nil {
-		defer dedupe.Release(resp)
-		err = f.read(&r, req, resp, buffer)
-	}
-	r.Attempts, r.gaveUp = tally.total(resp), tally.gaveUpOn(resp)
+	ctx := f.template.Context()
+	r := result{URL: redacted(entry.Text)}
+	resp, err := f.download(ctx, entry.URL, &r, buffer)
+	defer dedupe.Release(resp)
 	skip, _ := errors.AsType[*dedupe.SkipError](err)
 	switch {
 	case err == nil:
@@ -68,6 +65,36 @@ func (f *fetcher) fetch(entry urllist.Entry, buffer []byte) (outcome, error) {
 	}
 	// A page that has arrived is worth keeping, also after Ctrl-C.
 	return r.outcome(), f.results.Process(context.WithoutCancel(ctx), resp, r)
+}
+
+const (
+	firstRestart = 500 * time.Millisecond
+	lastRestart  = 30 * time.Second
+)
+
+// download starts over when a body is cut and cannot be resumed, as most compressed ones cannot.
+// The retry layer could not do that, since its caller already has the first bytes.
+func (f *fetcher) download(ctx context.Context, target *url.URL, r *result, buffer []byte) (*http.Response, error) {
+	for left, delay := f.attempts, firstRestart; ; delay = min(2*delay, lastRestart) {
+		tally := new(attemptTally)
+		req := requestFor(f.template.WithContext(tally.into(ctx)), target)
+		*r = result{URL: r.URL, Attempts: r.Attempts, id: idOf(req)}
+		resp, err := newClient(f.stack).Do(req)
+		answered := err == nil
+		if answered {
+			err = f.read(r, req, resp, buffer)
+		}
+		spent := tally.total(resp)
+		r.Attempts, r.gaveUp, left = r.Attempts+spent, tally.gaveUpOn(resp), left-max(spent, 1)
+		if err == nil || !answered || isFatal(err) || left <= 0 {
+			return resp, err
+		}
+		dedupe.Release(resp)
+		if err := waiting.Sleep(ctx, delay); err != nil {
+			return nil, err
+		}
+		ctx = retry.WithConfig(ctx, retry.Config{MaxAttempts: left})
+	}
 }
 
 func (r result) outcome() outcome {
