@@ -1,11 +1,13 @@
 package diskstore
 
 import (
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"sync"
 
 	"tripkit.example/tripkit/cache"
@@ -26,9 +28,12 @@ type census struct {
 	mu      sync.Mutex
 	until   instant
 	misses  int
-	size    int                       // the shard had at least so many names when last listed
-	present map[cache.Digest]struct{} // nil if none was taken in this span
+	size    int      // the shard had at least so many names when last listed
+	present []uint64 // sorted tags; nil if none was taken in this span
 }
+
+// tagOf is a short form of resource. Two that share one cost a failed open.
+func tagOf(resource cache.Digest) uint64 { return binary.LittleEndian.Uint64(resource[8:]) }
 
 // excludes reports whether resource is known to have no files.
 func (c *census) excludes(f folder, resource cache.Digest, now instant) bool {
@@ -40,7 +45,7 @@ func (c *census) excludes(f folder, resource cache.Digest, now instant) bool {
 			c.take(f.shardOf(resource))
 		}
 	}
-	if _, listed := c.present[resource]; listed || c.present == nil {
+	if _, listed := slices.BinarySearch(c.present, tagOf(resource)); listed || c.present == nil {
 		return false
 	}
 	c.misses++
@@ -53,8 +58,8 @@ func (c *census) include(resource cache.Digest, now instant) {
 	defer c.mu.Unlock()
 	if now >= c.until {
 		c.present = nil
-	} else if c.present != nil {
-		c.present[resource] = struct{}{}
+	} else if i, listed := slices.BinarySearch(c.present, tagOf(resource)); !listed && c.present != nil {
+		c.present = slices.Insert(c.present, i, tagOf(resource))
 	}
 }
 
@@ -83,10 +88,11 @@ func (c *census) take(shard string) {
 	if c.size == limit || err != nil && err != io.EOF && !errors.Is(err, fs.ErrNotExist) {
 		return
 	}
-	c.present = make(map[cache.Digest]struct{}, len(names))
-	for _, name := range names {
+	c.present = make([]uint64, len(names))
+	for i, name := range names {
 		var resource cache.Digest
 		_, _ = hex.Decode(resource[:], []byte(name[:min(len(name), 2*len(resource))])) // a stranger costs an open at most
-		c.present[resource] = struct{}{}
+		c.present[i] = tagOf(resource)
 	}
+	slices.Sort(c.present)
 }

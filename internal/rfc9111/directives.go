@@ -67,6 +67,9 @@ func (d *Directives) parseLines(lines []string) {
 }
 
 func (d *Directives) parse(line string) {
+	if d.set(line, "") { // as for the lone no-store of most APIs
+		return
+	}
 	for member := range members(line) {
 		if !d.set(member, "") { // most are bare and in lower case
 			name, argument, _ := strings.Cut(member, "=")
