@@ -77,19 +77,81 @@ func TestWhatASharedCacheKeepsPrivateIsNotSharedInFlight(t *testing.T) {
 			time.Sleep(time.Second)
 			reply(w, status, "", "Cache-Control: max-age=60, "+directive, "X-Visitor: "+strconv.FormatInt(n, 10))
 		}, func(s *scene) {
-			var crowd sync.WaitGroup
-			var gotFirst atomic.Int64
-			for range 3 {
-				crowd.Go(func() {
-					if page, _ := s.get("/"); page.Header.Get("X-Visitor") == "1" {
-						gotFirst.Add(1)
-					}
-				})
+			wrapped := transport.RoundTripperFunc(s.kit.Cache().Wrap(s.base).RoundTrip)
+			byHand := testkit.Must(dedupe.NewCoalescer(dedupe.CoalescerConfig{})).Wrap(wrapped)
+			for path, stack := range map[string]http.RoundTripper{"/kit": s.stack, "/by-hand": byHand} {
+				s.stack = stack
+				first := strconv.FormatInt(s.requests.Load()+1, 10)
+				var crowd sync.WaitGroup
+				var gotFirst atomic.Int64
+				for range 3 {
+					crowd.Go(func() {
+						if page, _ := s.get(path); page.Header.Get("X-Visitor") == first {
+							gotFirst.Add(1)
+						}
+					})
+				}
+				crowd.Wait()
+				testkit.Equal(s, "visitors with the first answer for "+path+", under "+directive, gotFirst.Load(), 1)
 			}
-			crowd.Wait()
-			testkit.Equal(s, "visitors with the first answer, under "+directive, gotFirst.Load(), 1)
 		})
 	}
+}
+
+func sayWhose(_ int64, w http.ResponseWriter, r *http.Request) {
+	time.Sleep(time.Second)
+	reply(w, 200, "of "+r.Header.Get("Authorization"), fresh)
+}
+
+func TestAHitForANameBelowIsNobodyElsesOverAPlainBase(t *testing.T) {
+	play(t, tripkit.Config{Identity: "ann"}, sayWhose, func(s *scene) {
+		s.stack = s.kit.Wrap(following(s.base, "Authorization: ann"))
+		s.get("/me")
+		above := newKit(s.T, tripkit.Config{})
+		s.stack = above.Wrap(s.kit.Wrap(s.base))
+		s.get("/me")
+		s.stack = above.Wrap(s.base)
+		page, _ := s.get("/me")
+		testkit.Equal(s, "the anonymous page", page.Text, "of ")
+	})
+}
+
+func TestAnAnswerThatNeverMetTheBaseDoesNotVouchForIt(t *testing.T) {
+	for name, local := range map[string]func(*scene) *http.Request{
+		"only-if-cached": func(s *scene) *http.Request {
+			return testkit.Get(s.Context(), "http://site.test/absent", "Cache-Control: only-if-cached")
+		},
+		"offline": func(s *scene) *http.Request {
+			return testkit.Get(cache.WithMode(s.Context(), cache.Offline), "http://site.test/stored")
+		},
+	} {
+		play(t, tripkit.Config{}, sayWhose, func(s *scene) {
+			s.get("/stored")
+			above := testkit.Must(dedupe.NewCoalescer(dedupe.CoalescerConfig{}))
+			s.stack = above.Wrap(s.stack)
+			ann := above.Wrap(s.kit.Wrap(following(s.base, "Authorization: ann")))
+			testkit.Fetch(s, ann, local(s))
+			var anonymous sync.WaitGroup
+			defer anonymous.Wait()
+			anonymous.Go(func() { s.get("/me") })
+			synctest.Wait()
+			testkit.Equal(s, "page after "+name, testkit.Fetch(s, ann, testkit.Get(s.Context(), "http://site.test/me")).Text, "of ann")
+		})
+	}
+}
+
+func TestADeleteReachesTheFetchOfAnOpaqueURL(t *testing.T) {
+	play(t, tripkit.Config{}, sayWhose, func(s *scene) {
+		req := testkit.Get(s.Context(), "http://site.test")
+		req.URL.Opaque = "/a%2Fb"
+		var early sync.WaitGroup
+		early.Go(func() { testkit.Fetch(s, s.stack, req) })
+		synctest.Wait()
+		testkit.Equal(s, "Delete", s.kit.Cache().Delete(s.Context(), "http://site.test/a%2Fb"), nil)
+		testkit.Fetch(s, s.stack, req)
+		early.Wait()
+		s.expect(2, time.Second)
+	})
 }
 
 func TestAGetAfterADeleteJoinsNoFetchFromBefore(t *testing.T) {

@@ -24,12 +24,14 @@ func (l *Layer) resource(u *url.URL, hostField string) Digest {
 		hostField = ""
 	}
 	text := make([]byte, 0, 256)
-	for _, part := range [...]string{strings.ToLower(u.Scheme), host, hostField, cmp.Or(u.Opaque, u.EscapedPath(), "/")} {
+	for _, part := range [...]string{strings.ToLower(u.Scheme), host, hostField, keyedPath(u)} {
 		text = appendText(text, part)
 	}
 	sum := sha256.Sum256(append(text, l.keyedQuery(u.RawQuery)...))
 	return Digest(sum[:])
 }
+
+func keyedPath(u *url.URL) string { return cmp.Or(u.Opaque, u.EscapedPath(), "/") }
 
 func (l *Layer) keyedQuery(query string) string {
 	if len(l.config.IgnoreParams) == 0 || query == "" {

@@ -3,7 +3,6 @@ package cache
 import (
 	"hash/maphash"
 	"net/url"
-	"strings"
 	"sync/atomic"
 )
 
@@ -16,5 +15,5 @@ type removals struct {
 }
 
 func (r *removals) of(u *url.URL) *atomic.Uint32 {
-	return &r.byPath[maphash.String(r.seed, strings.TrimPrefix(u.Path, "/"))%uint64(len(r.byPath))]
+	return &r.byPath[maphash.String(r.seed, keyedPath(u))%uint64(len(r.byPath))]
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tripkit.example/tripkit/internal/identity"
+	"tripkit.example/tripkit/internal/rfc9111"
 	"tripkit.example/tripkit/transport"
 )
 
@@ -47,6 +48,9 @@ var (
 func (x *exchange) report(resp *http.Response, end outcome, reason string, saved int64) *transport.Report {
 	report := transport.Annotate(x.req, resp)
 	report.Cache, report.Reason = outcomes[end].name, reason
+	if x.layer.policy.Shared && rfc9111.SaysPrivate(resp.Header) {
+		report.Private = true
+	}
 	if x.background {
 		return report
 	}

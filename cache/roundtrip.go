@@ -5,6 +5,7 @@ import (
 
 	"tripkit.example/tripkit/internal/identity"
 	"tripkit.example/tripkit/internal/link"
+	"tripkit.example/tripkit/internal/provenance"
 	"tripkit.example/tripkit/internal/reqbody"
 )
 
@@ -52,9 +53,6 @@ func (t *roundTripper) AnswerNow(req *http.Request) (resp *http.Response, rest h
 	return nil, &missed{x}
 }
 
-// IsShared implements link.Cache.
-func (t *roundTripper) IsShared() bool { return t.layer.policy.Shared }
-
 // Removals implements link.Cache.
 func (t *roundTripper) Removals(req *http.Request) uint32 {
 	return t.layer.removals.ofAll.Load() + t.layer.removals.of(req.URL).Load()
@@ -88,6 +86,6 @@ func (x *exchange) gatewayTimeout() *http.Response {
 		Body:   http.NoBody,
 	}
 	setStatus(resp, http.StatusGatewayTimeout)
-	x.report(resp, miss, "only-if-cached", 0)
+	x.report(resp, miss, provenance.ReasonOnlyIfCached, 0)
 	return resp
 }

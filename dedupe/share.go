@@ -33,7 +33,7 @@ func (t *coalescing) judge(ask request, resp *http.Response) bool {
 func (t *coalescing) appraise(req *http.Request, resp *http.Response) finding {
 	report := transport.Annotate(req, resp) // a cache below may have read the header already
 	switch reusable := report.Stored || report.Reason != rfc9111.ReasonNoStore && isReusable(resp); {
-	case (reusable || t.config.ShareAll) && !t.isPersonal(resp) && !redirect.Followed(req, resp):
+	case (reusable || t.config.ShareAll) && !report.Private && !isPersonal(resp) && !redirect.Followed(req, resp):
 		return shareable
 	case rfc9111.IsOutage(resp.StatusCode):
 		return nothing
@@ -41,9 +41,8 @@ func (t *coalescing) appraise(req *http.Request, resp *http.Response) finding {
 	return unshareable
 }
 
-func (t *coalescing) isPersonal(resp *http.Response) bool {
-	return len(resp.Header["Set-Cookie"]) > 0 || len(resp.Header["Set-Cookie2"]) > 0 || isStream(resp) ||
-		t.cache != nil && t.cache.IsShared() && rfc9111.SaysPrivate(resp.Header)
+func isPersonal(resp *http.Response) bool {
+	return len(resp.Header["Set-Cookie"]) > 0 || len(resp.Header["Set-Cookie2"]) > 0 || isStream(resp)
 }
 
 // isReusable reports whether a cache could give resp to a second caller, which

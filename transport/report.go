@@ -18,6 +18,8 @@ type Report struct {
 	Stored bool
 	// Named is set if the response was served, unconfirmed, from the entries of an identity with a name.
 	Named bool
+	// Private is set if a shared cache found the response, or a field of it, to be for one person.
+	Private bool
 	// Attempts counts the requests that the retry layer sent. It is 0 for a hit.
 	Attempts int
 	// Waited is the time spent in backoff and in the limiter's queue.

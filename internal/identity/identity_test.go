@@ -71,7 +71,7 @@ func TestAnOpaqueBaseIsTrustedHostByHostUntilItAddsCredentials(t *testing.T) {
 		resolver := NewResolver(http.NewFileTransport(nil), "")
 		req := request("http://a/")
 		confirm := func(sent *http.Request) bool {
-			return resolver.Confirm(resolver.Identify(req), req, &http.Response{Request: sent})
+			return resolver.Confirm(resolver.Identify(req), req, &http.Response{Request: sent}, true)
 		}
 		if resolver.Identify(req).Trust != Unproven || !confirm(request("http://a/?v=2")) || resolver.Identify(req).Trust != Trusted {
 			t.Errorf("%s: a clean response did not earn trust", name)

@@ -79,16 +79,18 @@ func (r *Resolver) IdentifyBy(req *http.Request, header http.Header) Caller {
 	return caller
 }
 
-// Confirm reports whether resp, which came from the network in answer to req,
-// belongs to caller.ID. A host for which the base once added credentials stays
-// Hidden, since the base may add them to some requests only.
-func (r *Resolver) Confirm(caller Caller, req *http.Request, resp *http.Response) bool {
+// Confirm reports whether resp, the answer to req, belongs to caller.ID. A host for which
+// the base once added credentials stays Hidden, since the base may add them to some requests
+// only. Unless resp is conclusive, the base may add credentials that it had no chance to show.
+func (r *Resolver) Confirm(caller Caller, req *http.Request, resp *http.Response, conclusive bool) bool {
 	if caller.Certain || caller.Trust == Hidden {
 		return caller.Trust == Trusted
 	}
 	shown := Trusted
 	if ShowsCertificate(resp) || caller.gainedCredentials(req, resp.Request) {
 		shown = Hidden
+	} else if !conclusive {
+		return true
 	} else if resp.TLS != nil && resp.TLS.DidResume { // which does not show the session's certificate
 		return caller.Trust == Trusted
 	}

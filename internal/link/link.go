@@ -86,10 +86,8 @@ type Shortcut interface {
 	AnswerNow(req *http.Request) (resp *http.Response, rest http.RoundTripper)
 }
 
-// A Cache is a RoundTripper whose rules the coalescer above it keeps too.
+// A Cache is a RoundTripper whose deletions the coalescer above it must not undo.
 type Cache interface {
-	// IsShared reports whether one identity stands for many people.
-	IsShared() bool
 	// Removals changes whenever its user may have deleted the answer to req.
 	Removals(req *http.Request) uint32
 }

@@ -8,22 +8,34 @@ import (
 	"tripkit.example/tripkit/transport"
 )
 
+// The Reasons of the answers that a cache gives even if it does not trust its base.
+const (
+	ReasonOffline      = "offline"
+	ReasonOnlyIfCached = "only-if-cached"
+)
+
 // IsStore reports whether a cache below answered req without word from the origin.
 func IsStore(req *http.Request, resp *http.Response) bool {
-	return reports(req, resp, func(r transport.Report) bool { return r.Cache == transport.CacheHit || r.Cache == transport.CacheStale })
+	report := reportOn(req, resp)
+	return report.Cache == transport.CacheHit || report.Cache == transport.CacheStale || report.Reason == ReasonOnlyIfCached
 }
 
 // IsCallers reports whether resp was fetched with no credentials but those that caller shows.
 // A stored response does not show them, but a name that was given below stands for some.
 func IsCallers(resolver *identity.Resolver, caller identity.Caller, req *http.Request, resp *http.Response) bool {
-	if !caller.Certain && reports(req, resp, func(r transport.Report) bool { return r.Named }) {
+	report := reportOn(req, resp)
+	if report.Named && !caller.Named {
 		resolver.Learn(req.URL.Host, identity.Hidden)
 		return false
 	}
-	return resolver.Confirm(caller, req, resp)
+	return resolver.Confirm(caller, req, resp, report.Reason != ReasonOffline && report.Reason != ReasonOnlyIfCached)
 }
 
-// reports asks Annotate too, which tells a Report from one that came down with req.
-func reports(req *http.Request, resp *http.Response, fact func(transport.Report) bool) bool {
-	return fact(transport.ReportOf(resp)) && fact(*transport.Annotate(req, resp))
+// reportOn returns what a cache below has said of resp. Annotate tells that from a Report
+// which came down with req, but may have to allocate.
+func reportOn(req *http.Request, resp *http.Response) transport.Report {
+	if transport.ReportOf(resp).Cache == "" {
+		return transport.Report{}
+	}
+	return *transport.Annotate(req, resp)
 }
