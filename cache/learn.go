@@ -116,8 +116,10 @@ func (x *exchange) superseded() (obsolete []*Entry) {
 // displaced returns the entries to remove once one more is stored.
 func (x *exchange) displaced() []*Entry {
 	obsolete := x.superseded()
-	if len(x.variants)-len(obsolete) >= maxVariants {
-		return append(obsolete, slices.MinFunc(x.variants, func(a, b *Entry) int { return a.Received().Compare(b.Received()) }))
+	// Fetches that overlap displace the same entries, so the excess can be more than one.
+	if excess := len(x.variants) - len(obsolete) + 1 - maxVariants; excess > 0 {
+		oldestFirst := slices.SortedFunc(slices.Values(x.variants), func(a, b *Entry) int { return a.Received().Compare(b.Received()) })
+		return append(obsolete, oldestFirst[:excess]...)
 	}
 	return obsolete
 }

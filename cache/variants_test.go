@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -58,6 +59,27 @@ func TestVariantsAreBounded(t *testing.T) {
 		}
 		testkit.Equal(s, "entries", s.entries(), 256)
 		s.get("/", hit, "44", "X-Request-Id: 44")
+	})
+}
+
+func TestVariantsAreBoundedWhenFetchesOverlap(t *testing.T) {
+	story(t, cache.Config{}, func(s *site) {
+		s.handle(func(w http.ResponseWriter, _ *http.Request) {
+			time.Sleep(time.Millisecond)
+			testkit.Answer(w, 200, fresh, "Vary: Referer")
+		})
+		var workers sync.WaitGroup
+		for worker := range 8 {
+			workers.Go(func() {
+				for i := range 80 {
+					s.get("/", miss, "", fmt.Sprint("Referer: /", worker, "/", i))
+				}
+			})
+		}
+		workers.Wait()
+		if entries := s.entries(); entries < 256-8 || entries > 256+8 {
+			s.Errorf("%d entries are stored", entries)
+		}
 	})
 }
 
