@@ -29,6 +29,7 @@ type budget struct {
 
 	mu      sync.Mutex
 	credit  int64 // paid for and not used
+	stuck   bool  // the last wait for the lock was in vain
 	evictor evictor
 }
 
@@ -78,10 +79,8 @@ func (b *budget) setCredit(credit int64) error {
 		return err
 	}
 	defer counter.Close()
-	lock := flock.New(b.folder.join("lock"), flock.SetPermissions(filePerm))
-	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
-	defer cancel()
-	if _, err := lock.TryLockContext(ctx, time.Millisecond); err != nil {
+	lock, err := b.takeLock()
+	if err != nil {
 		return err
 	}
 	defer lock.Close()
@@ -100,6 +99,23 @@ func (b *budget) setCredit(credit int64) error {
 	}
 	b.credit = credit
 	return writeUsage(counter, max(others, 0)+credit)
+}
+
+// takeLock waits only once for a process that is suspended, or each response would.
+func (b *budget) takeLock() (*flock.Flock, error) {
+	lock := flock.New(b.folder.join("lock"), flock.SetPermissions(filePerm))
+	taken, err := lock.TryLock()
+	if err == nil && !taken && !b.stuck {
+		ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
+		defer cancel()
+		if taken, err = lock.TryLockContext(ctx, time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+			err = nil
+		}
+	}
+	if b.stuck = err == nil && !taken; b.stuck {
+		err = errors.New("another process holds the lock on the folder")
+	}
+	return lock, err
 }
 
 func readUsage(counter *os.File) (usage int64, known bool) {

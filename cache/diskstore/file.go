@@ -82,8 +82,12 @@ func openHead(path string, flag int) (*os.File, head, error) {
 
 // find opens the file that holds the body of e, or returns cache.ErrGone.
 func (f folder) find(e *cache.Entry, flag int) (*os.File, head, error) {
-	path := f.firstOf(e.Key)
-	for range 2 {
+	first := f.firstOf(e.Key)
+	for step := range 3 { // the first place again, as the file may just have been promoted
+		path := first
+		if step == 1 {
+			path = furtherVariant(first, e.Variant)
+		}
 		file, h, err := openHead(path, flag)
 		switch {
 		case err == nil && h.describes(e):
@@ -93,7 +97,6 @@ func (f folder) find(e *cache.Entry, flag int) (*os.File, head, error) {
 		case !errors.Is(err, cache.ErrGone) && !errors.Is(err, cache.ErrCorrupt): // Lookup drops a damaged one
 			return nil, head{}, err
 		}
-		path = furtherVariant(path, e.Variant)
 	}
 	return nil, head{}, cache.ErrGone
 }

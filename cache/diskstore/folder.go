@@ -186,29 +186,39 @@ func disclose(first string) {
 // It returns the space freed.
 func (f folder) erase(path string) (int64, error) {
 	info, err := os.Lstat(path)
+	var vacated string
 	if err == nil {
-		shelf, name := shelfOf(path)
-		err = shelf.Erase(name)
+		if vacated = promoteOver(path); vacated == path {
+			shelf, name := shelfOf(path)
+			err = shelf.Erase(name)
+		}
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, nil
 	} else if err != nil {
 		return 0, err
 	}
-	vacated := path
+	for dir := filepath.Dir(vacated); len(dir) > len(f)+len("/S") && os.Remove(dir) == nil; {
+		dir = filepath.Dir(dir)
+	}
+	return f.spaceFor(vacated, info.Size()), nil
+}
+
+// promoteOver moves a further variant over a first one, and returns where it was, or path if none moved.
+// Were the place empty for a moment, an invalidation could miss the one that moves, and that one
+// could land on its own replacement.
+func promoteOver(path string) (vacated string) {
+	vacated = path
 	if !strings.HasSuffix(filepath.Dir(path), variantsSuffix) {
 		walk(path+variantsSuffix, func(further string, err error) bool {
 			if err == nil && place(further, path) == nil {
 				vacated = further
 				disclose(path)
 			}
-			return false
+			return vacated == path
 		})
 	}
-	for dir := filepath.Dir(vacated); len(dir) > len(f)+len("/S") && os.Remove(dir) == nil; {
-		dir = filepath.Dir(dir)
-	}
-	return f.spaceFor(vacated, info.Size()), nil
+	return vacated
 }
 
 // spaceFor is what a file counts against the budget. It pays for each folder

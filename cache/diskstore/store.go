@@ -125,15 +125,18 @@ func (s *Store) Delete(_ context.Context, e *cache.Entry) error {
 	var freed int64
 	defer func() { s.budget.release(freed) }()
 	return s.change(e.Key, func() error {
-		file, _, err := s.folder.find(e, os.O_RDONLY)
-		if errors.Is(err, cache.ErrGone) {
-			return nil
-		} else if err != nil {
-			return err
+		for { // until it is gone, as an eviction may promote the file in between
+			file, _, err := s.folder.find(e, os.O_RDONLY)
+			if errors.Is(err, cache.ErrGone) {
+				return nil
+			} else if err != nil {
+				return err
+			}
+			_ = file.Close() // it was only read
+			if freed, err = s.folder.erase(file.Name()); err != nil {
+				return err
+			}
 		}
-		_ = file.Close() // it was only read
-		freed, err = s.folder.erase(file.Name())
-		return err
 	})
 }
 

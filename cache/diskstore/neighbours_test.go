@@ -1,0 +1,71 @@
+package diskstore_test
+
+import (
+	"math/rand/v2"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"tripkit.example/tripkit/cache"
+	"tripkit.example/tripkit/cache/diskstore"
+	"tripkit.example/tripkit/cache/storetest"
+	"tripkit.example/tripkit/internal/testkit"
+)
+
+// spin is finer than a sleep.
+func spin(length time.Duration) {
+	for end := time.Now().Add(length); time.Now().Before(end); {
+		continue
+	}
+}
+
+func TestAnotherStoresDeleteBringsNoOldVariantBack(t *testing.T) {
+	dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 2))
+	one, other := open(t, dir, diskstore.Config{}), open(t, dir, diskstore.Config{})
+	outdates := []func(name string, old *cache.Entry) error{
+		func(_ string, old *cache.Entry) error { return other.Invalidate(t.Context(), old.Key.Resource) },
+		func(_ string, old *cache.Entry) error { return other.Delete(t.Context(), old) },
+		func(name string, _ *cache.Entry) error {
+			storetest.Put(t, other, storetest.Entry(name, "ann", "b"), []byte("new"))
+			return nil
+		},
+	}
+	for round := range 900 {
+		name, lead := strconv.Itoa(round), time.Duration(random.IntN(400)-200)*time.Microsecond
+		first := storetest.Put(t, one, storetest.Entry(name, "ann", "a"), []byte("a"))
+		old := storetest.Put(t, one, storetest.Entry(name, "ann", "b"), []byte("old"))
+		var deleting sync.WaitGroup
+		deleting.Go(func() { spin(lead); one.Delete(t.Context(), first) })
+		spin(-lead)
+		err := outdates[round%len(outdates)](name, old)
+		deleting.Wait()
+		testkit.Equal(t, "error", err, nil)
+		for _, e := range testkit.Must(other.Lookup(t.Context(), old.Key)) {
+			if e.SameBody(old) {
+				t.Fatalf("the old body is served in round %d", round)
+			}
+		}
+	}
+}
+
+func TestASuspendedProcessIsWaitedForOnce(t *testing.T) {
+	dir := t.TempDir()
+	storetest.Put(t, open(t, dir, diskstore.Config{}), storetest.Entry("theirs", "", ""), nil)
+	lock := flock.New(filepath.Join(dir, "tripkit", "v1", "lock"))
+	testkit.Equal(t, "locking", lock.Lock(), nil)
+	synctest.Test(t, func(t *testing.T) {
+		store, start := open(t, dir, diskstore.Config{}), time.Now()
+		commit := func() error { return testkit.Must(store.Create(t.Context(), storetest.Entry("ours", "", ""))).Commit() }
+		for range 3 {
+			testkit.Equal(t, "refused", commit() != nil, true)
+		}
+		testkit.Equal(t, "time waited", time.Since(start), 10*time.Second)
+		lock.Close()
+		testkit.Equal(t, "once it goes on", commit(), nil)
+	})
+}
