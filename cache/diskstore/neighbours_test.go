@@ -40,7 +40,10 @@ func TestAnotherStoresDeleteBringsNoOldVariantBack(t *testing.T) {
 		first := storetest.Put(t, one, storetest.Entry(name, "ann", "a"), []byte("a"))
 		old := storetest.Put(t, one, storetest.Entry(name, "ann", "b"), []byte("old"))
 		var deleting sync.WaitGroup
-		deleting.Go(func() { spin(lead); one.Delete(t.Context(), first) })
+		deleting.Go(func() {
+			spin(lead)
+			testkit.Equal(t, "Delete", one.Delete(t.Context(), first), nil)
+		})
 		spin(-lead)
 		err := outdates[round%len(outdates)](name, old)
 		deleting.Wait()

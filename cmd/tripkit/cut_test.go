@@ -21,7 +21,7 @@ func TestACutBodyThatCannotBeResumedIsFetchedAgain(t *testing.T) {
 		testkit.Answer(w, http.StatusOK, "Content-Encoding: gzip", `ETag: "1"`, "Cache-Control: max-age=60")
 		packed := gzip.NewWriter(w)
 		io.WriteString(packed, "first half, ")
-		if packed.Flush(); !cut.Swap(true) {
+		if _ = packed.Flush(); !cut.Swap(true) {
 			testkit.Cut(w)
 		}
 		io.WriteString(packed, "second half")

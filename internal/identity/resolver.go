@@ -87,11 +87,12 @@ func (r *Resolver) Confirm(caller Caller, req *http.Request, resp *http.Response
 		return caller.Trust == Trusted
 	}
 	shown := Trusted
-	if ShowsCertificate(resp) || caller.gainedCredentials(req, resp.Request) {
+	switch {
+	case ShowsCertificate(resp) || caller.gainedCredentials(req, resp.Request):
 		shown = Hidden
-	} else if !conclusive {
+	case !conclusive:
 		return true
-	} else if resp.TLS != nil && resp.TLS.DidResume { // which does not show the session's certificate
+	case resp.TLS != nil && resp.TLS.DidResume: // which does not show the session's certificate
 		return caller.Trust == Trusted
 	}
 	if shown != caller.Trust {
