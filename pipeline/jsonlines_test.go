@@ -43,6 +43,8 @@ func TestOtherEndsOfAFile(t *testing.T) {
 		testkit.Equal(t, "the error", err, nil)
 		testkit.Equal(t, "the file", got, kept+"\"<new>\"\n")
 	}
-	got, err := appended(t, "my notes")
-	testkit.Equal(t, "a file of text is refused and left", err != nil && got == "my notes", true)
+	for _, content := range []string{"my notes", "1234567\n123"} {
+		got, err := appended(t, content)
+		testkit.Equal(t, content+" is refused and left", err != nil && got == content, true)
+	}
 }

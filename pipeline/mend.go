@@ -21,8 +21,11 @@ func mendFile(path string) (err error) {
 	if err != nil || len(tail) == 0 {
 		return err
 	}
-	switch {
-	case json.Valid(bytes.TrimPrefix(tail, []byte("\ufeff"))): // an editor may have saved it so
+	whole := json.Valid(bytes.TrimPrefix(tail, []byte("\ufeff"))) // an editor may have saved it so
+	switch last := tail[len(tail)-1]; {
+	case whole && '0' <= last && last <= '9':
+		return fmt.Errorf("%s ends in a number that may have been cut: end that line or remove it", path)
+	case whole:
 		_, err = file.WriteAt([]byte("\n"), start+int64(len(tail)))
 		return err
 	case isCutJSON(tail):
