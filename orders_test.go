@@ -18,9 +18,7 @@ import (
 )
 
 func TestAHitForANameBelowIsNobodyElsesAbove(t *testing.T) {
-	play(t, tripkit.Config{Identity: "ann"}, func(_ int64, w http.ResponseWriter, r *http.Request) {
-		reply(w, 200, "of "+r.Header.Get("Authorization"), fresh)
-	}, func(s *scene) {
+	play(t, tripkit.Config{Identity: "ann"}, sayWhose, func(s *scene) {
 		below := s.kit.Wrap(transport.RoundTripperFunc(func(req *http.Request) (*http.Response, error) {
 			if req.URL.Path == "/me" {
 				return following(s.base, "Authorization: ann").RoundTrip(req)

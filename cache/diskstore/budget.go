@@ -102,18 +102,19 @@ func (b *budget) setCredit(credit int64) error {
 }
 
 // takeLock waits only once for a process that is suspended, or each response would.
-func (b *budget) takeLock() (*flock.Flock, error) {
-	lock := flock.New(b.folder.join("lock"), flock.SetPermissions(filePerm))
-	taken, err := lock.TryLock()
-	if err == nil && !taken && !b.stuck {
+func (b *budget) takeLock() (lock *flock.Flock, err error) {
+	lock = flock.New(b.folder.join("lock"), flock.SetPermissions(filePerm))
+	var taken bool
+	if b.stuck {
+		taken, err = lock.TryLock()
+	} else {
 		ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
 		defer cancel()
-		if taken, err = lock.TryLockContext(ctx, time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
-			err = nil
-		}
+		taken, err = lock.TryLockContext(ctx, time.Millisecond)
 	}
-	if b.stuck = err == nil && !taken; b.stuck {
-		err = errors.New("another process holds the lock on the folder")
+	b.stuck = !taken && (err == nil || errors.Is(err, context.DeadlineExceeded))
+	if b.stuck {
+		return nil, errors.New("another process holds the lock on the folder")
 	}
 	return lock, err
 }

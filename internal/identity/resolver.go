@@ -43,9 +43,9 @@ const (
 type Caller struct {
 	ID    ID
 	Trust Trust
-	// Certain is set when no response can change Trust.
-	Certain bool
-	Named   bool
+	Named bool
+	// certain is set when no response can change Trust.
+	certain bool
 	query   string
 }
 
@@ -68,9 +68,9 @@ func (r *Resolver) IdentifyBy(req *http.Request, header http.Header) Caller {
 	caller := Caller{ID: hash(header, req.URL.User, r.configured, name, secret.Session), query: req.URL.RawQuery}
 	switch caller.Named = name != "" || r.configured != ""; {
 	case caller.Named || r.kind() == plainBase || r.kind() == diallingBase && req.URL.Scheme == "http":
-		caller.Trust, caller.Certain = Trusted, true
+		caller.Trust, caller.certain = Trusted, true
 	case r.kind() == certifiedBase:
-		caller.Trust, caller.Certain = Hidden, true
+		caller.Trust, caller.certain = Hidden, true
 	default:
 		r.mu.RLock()
 		caller.Trust = r.hosts[req.URL.Host]
@@ -83,7 +83,7 @@ func (r *Resolver) IdentifyBy(req *http.Request, header http.Header) Caller {
 // the base once added credentials stays Hidden, since the base may add them to some requests
 // only. Unless resp is conclusive, the base may add credentials that it had no chance to show.
 func (r *Resolver) Confirm(caller Caller, req *http.Request, resp *http.Response, conclusive bool) bool {
-	if caller.Certain || caller.Trust == Hidden {
+	if caller.certain || caller.Trust == Hidden {
 		return caller.Trust == Trusted
 	}
 	shown := Trusted
