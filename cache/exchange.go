@@ -48,7 +48,7 @@ func (x *exchange) begin(t *roundTripper, req *http.Request) {
 	if x.orders != nil || len(t.layer.ttls.rules) > 0 || transport.HasOverrides(req.Context()) {
 		x.takeOrders()
 	}
-	x.caller = t.callers.IdentifyBy(req, personal)
+	t.callers.Fill(&x.caller, req, personal)
 	x.key.Scope = Digest(x.caller.ID)
 	if x.method != http.MethodGet && x.method != http.MethodHead {
 		x.beginOtherMethod()

@@ -3,10 +3,10 @@ package identity
 import "net/http"
 
 // A baseKind is what can be told of a base before it has answered.
-type baseKind uint8
+type baseKind uint32
 
 const (
-	opaqueBase baseKind = iota
+	opaqueBase baseKind = iota + 1
 	plainBase
 	diallingBase // plain but for its own TLS dialer, which may hold a client certificate
 	certifiedBase

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"tripkit.example/tripkit/internal/redirect"
 	"tripkit.example/tripkit/internal/secret"
@@ -21,7 +22,8 @@ const maxHosts = 1 << 17
 // whether that base adds credentials which the layer cannot see.
 type Resolver struct {
 	configured string
-	kind       func() baseKind
+	next       http.RoundTripper
+	judged     atomic.Uint32 // a baseKind
 
 	mu    sync.RWMutex
 	hosts map[string]Trust
@@ -52,31 +54,44 @@ type Caller struct {
 // NewResolver returns a Resolver for requests sent to next. configured is the
 // user's name for the credentials that next adds, or "".
 func NewResolver(next http.RoundTripper, configured string) *Resolver {
-	// Judged at first use, since people set up a Transport after wrapping it.
-	return &Resolver{configured: configured, kind: sync.OnceValue(func() baseKind { return kindOf(next) })}
+	return &Resolver{configured: configured, next: next}
 }
+
+// kind is judged at first use, since people set up a Transport after wrapping it.
+func (r *Resolver) kind() baseKind {
+	if r.judged.Load() == 0 {
+		r.judge()
+	}
+	return baseKind(r.judged.Load())
+}
+
+func (r *Resolver) judge() { r.judged.CompareAndSwap(0, uint32(kindOf(r.next))) }
 
 // HasPlainBase reports whether the requests meet nothing but our layers and an http.Transport.
 func (r *Resolver) HasPlainBase() bool { return r.kind() == plainBase || r.kind() == diallingBase }
 
 // Identify returns who req acts for.
-func (r *Resolver) Identify(req *http.Request) Caller { return r.IdentifyBy(req, req.Header) }
+func (r *Resolver) Identify(req *http.Request) (caller Caller) {
+	r.Fill(&caller, req, req.Header)
+	return caller
+}
 
-// IdentifyBy is Identify with the header apart, which may be nil if all its fields are public.
-func (r *Resolver) IdentifyBy(req *http.Request, header http.Header) Caller {
+// Fill is Identify into a zero Caller. header is that of req, or nil if all its fields are public.
+func (r *Resolver) Fill(caller *Caller, req *http.Request, header http.Header) {
 	name := Name(req.Context())
-	caller := Caller{ID: hash(header, req.URL.User, r.configured, name, secret.Session), query: req.URL.RawQuery}
-	switch caller.Named = name != "" || r.configured != ""; {
+	if caller.Named = name != "" || r.configured != ""; caller.Named || header != nil || req.URL.User != nil {
+		caller.ID = hash(header, req.URL.User, r.configured, name, secret.Session)
+	}
+	switch {
 	case caller.Named || r.kind() == plainBase || r.kind() == diallingBase && req.URL.Scheme == "http":
 		caller.Trust, caller.certain = Trusted, true
 	case r.kind() == certifiedBase:
 		caller.Trust, caller.certain = Hidden, true
 	default:
 		r.mu.RLock()
-		caller.Trust = r.hosts[req.URL.Host]
+		caller.Trust, caller.query = r.hosts[req.URL.Host], req.URL.RawQuery
 		r.mu.RUnlock()
 	}
-	return caller
 }
 
 // Confirm reports whether resp, the answer to req, belongs to caller.ID. A host for which
