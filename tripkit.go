@@ -127,6 +127,9 @@ func (k *Kit) layersOn(base http.RoundTripper) http.RoundTripper {
 // Cache returns the cache, to list or prune it.
 func (k *Kit) Cache() *cache.Layer { return k.cache }
 
+// Retry returns the retry layer, to plan the restart of a cut download.
+func (k *Kit) Retry() *retry.Layer { return k.retry }
+
 // Limiter returns the limiter, to change its rates.
 func (k *Kit) Limiter() *ratelimit.Layer { return k.limiter }
 

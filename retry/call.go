@@ -26,17 +26,10 @@ type call struct {
 func (c *call) persist(resp *http.Response, err error) (*http.Response, error) {
 	var cookies []string // that the attempts so far have rotated
 	for {
-		verdict := c.judge(resp, err)
-		if !verdict.failed {
-			c.conclude(resp, err)
+		wait, ok := c.plan(resp, err)
+		if !ok {
 			return resp, err
 		}
-		wait := max(c.config.backoff(c.attempts), verdict.asked)
-		if reason := c.obstacle(verdict, wait, err); reason != "" {
-			c.emit(transport.EventRetryGaveUp, reason, wait, resp, err)
-			return resp, err
-		}
-		c.emit(transport.EventRetry, verdict.reason, wait, resp, err)
 		if err := c.sitOut(wait, resp); err != nil {
 			return nil, err
 		}
@@ -64,6 +57,22 @@ func (c *call) persist(resp *http.Response, err error) (*http.Response, error) {
 		}
 		resp, err = nextResp, nextErr
 	}
+}
+
+// plan reports whether another attempt is to follow this outcome, and after what wait.
+func (c *call) plan(resp *http.Response, err error) (wait time.Duration, ok bool) {
+	verdict := c.judge(resp, err)
+	if !verdict.failed {
+		c.conclude(resp, err)
+		return 0, false
+	}
+	wait = max(c.config.backoff(c.attempts), verdict.asked)
+	if reason := c.obstacle(verdict, wait, err); reason != "" {
+		c.emit(transport.EventRetryGaveUp, reason, wait, resp, err)
+		return 0, false
+	}
+	c.emit(transport.EventRetry, verdict.reason, wait, resp, err)
+	return wait, true
 }
 
 // rotated returns the Set-Cookie lines of resp if one replaces a cookie of req, as a session may span

@@ -38,13 +38,13 @@ const (
 
 func longer(delay time.Duration) time.Duration { return min(max(2*delay, firstDelay), lastDelay) }
 
-// awaitingTargets waits where a redirect leads to a page that is busy. To set the URL aside
-// would send the hops before it again at each look.
+// awaitingTargets waits where a redirect or a restart leads to a page that is busy. To set the URL
+// aside would send the hops before it again at each look, and renew its attempts.
 func awaitingTargets(stack http.RoundTripper) http.RoundTripper {
 	return transport.RoundTripperFunc(func(req *http.Request) (*http.Response, error) {
 		for delay := firstDelay; ; delay = longer(delay) {
 			resp, err := stack.RoundTrip(req)
-			if skip, ok := errors.AsType[*dedupe.SkipError](err); !ok || !skip.Redirected || !errors.Is(err, dedupe.ErrBusy) {
+			if !errors.Is(err, dedupe.ErrBusy) || !isUnderWay(req) {
 				return resp, err
 			}
 			if err := waiting.Sleep(req.Context(), delay); err != nil {
@@ -52,6 +52,11 @@ func awaitingTargets(stack http.RoundTripper) http.RoundTripper {
 			}
 		}
 	})
+}
+
+func isUnderWay(req *http.Request) bool {
+	tally, ok := tallyIn(req.Context())
+	return req.Response != nil || ok && tally.isRestart
 }
 
 // run returns when every URL is settled, or ctx has ended.

@@ -2,11 +2,13 @@ package main
 
 import (
 	"compress/gzip"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"tripkit.example/tripkit/internal/testkit"
 )
@@ -27,14 +29,19 @@ func TestACutBodyThatCannotBeResumedIsFetchedAgain(t *testing.T) {
 		io.WriteString(packed, "second half")
 		packed.Close()
 	})
-	for _, path := range []string{"/page", "/alias"} {
+	for path, header := range map[string]string{"/page": "Accept: */*", "/alias": "Accept: */*", "/unshared": "Cache-Control: no-cache"} {
 		cut.Store(false)
-		sh, args := newShell(t), []string{"fetch", "--seen", "s", "--save", "pages", site.URL + path}
+		sh, args := newShell(t), []string{"fetch", "--seen", "s", "--save", "pages", "--header", header, site.URL + path}
 		r := sh.run(0, args...).only()
 		testkit.Equal(t, "saved body", sh.read(r.File), "first half, second half")
 		testkit.Equal(t, "attempts", r.Attempts, 2)
 		sh.run(0, args...).said("1 seen before")
 	}
+}
+
+func cutShort(w http.ResponseWriter) {
+	io.WriteString(w, "a start")
+	testkit.Cut(w)
 }
 
 func TestStartingOverKeepsToTheAttempts(t *testing.T) {
@@ -50,11 +57,79 @@ func TestStartingOverKeepsToTheAttempts(t *testing.T) {
 				case "tagged": // invites a range, and then ignores it
 					w.Header().Set("ETag", `"1"`)
 				}
-				io.WriteString(w, "a start")
-				testkit.Cut(w)
+				cutShort(w)
 			})
 			r := newShell(t).run(1, "fetch", "--attempts", "3", site.URL).only()
 			testkit.Equal(t, "requests, and attempts in the line", [2]int{site.requests(), r.Attempts}, [2]int{3, 3})
 		})
 	}
+}
+
+func TestARestartThatFindsItsURLBusyGetsNoNewAttempts(t *testing.T) {
+	t.Parallel()
+	var count atomic.Int64
+	site := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		if count.Add(1) <= 4 { // any more would end the run, and not hang it
+			w.(http.Flusher).Flush()
+			time.Sleep(600 * time.Millisecond) // outlasts the other worker's backoff
+			cutShort(w)
+		}
+	})
+	lines := newShell(t).run(1, "fetch", "--attempts", "2", "--seen", "s", site.URL, site.URL).results()
+	testkit.Equal(t, "requests and lines", [2]int{site.requests(), len(lines)}, [2]int{4, 2})
+}
+
+func TestRestartsKeepToTheBudget(t *testing.T) {
+	t.Parallel()
+	site := serve(t, func(w http.ResponseWriter, _ *http.Request) { cutShort(w) })
+	args := []string{"fetch", "--workers", "100"}
+	for i := range 200 {
+		args = append(args, fmt.Sprint(site.URL, "/", i))
+	}
+	newShell(t).run(1, args...)
+	if restarts := site.requests() - 200; restarts < 150 || restarts > 250 { // each header earns a fifth back
+		t.Errorf("%d restarts on a budget of 150", restarts)
+	}
+}
+
+func TestWhatRetryWouldNotRepeatIsNotStartedOver(t *testing.T) {
+	const later = "Retry-After: 3600"
+	for name, c := range map[string]struct {
+		answer           http.HandlerFunc
+		status, requests int
+	}{
+		"whole, but not gzip": {func(w http.ResponseWriter, _ *http.Request) {
+			testkit.Answer(w, 200, "Content-Encoding: gzip")
+			io.WriteString(w, "this is plain text")
+		}, 200, 1},
+		"a cut 429": {func(w http.ResponseWriter, _ *http.Request) { testkit.Answer(w, 429, later); cutShort(w) }, 429, 1},
+		"a cut 503": {func(w http.ResponseWriter, _ *http.Request) { testkit.Answer(w, 503, later); cutShort(w) }, 503, 1},
+		"a 503 for the rest": {func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Range") != "" {
+				testkit.Answer(w, 503, later)
+				return
+			}
+			testkit.Answer(w, 200, `ETag: "1"`)
+			cutShort(w)
+		}, 200, 2},
+	} {
+		site := serve(t, c.answer)
+		r := newShell(t).run(1, "fetch", site.URL).only()
+		testkit.Equal(t, "status and requests for "+name, [2]int{r.Status, site.requests()}, [2]int{c.status, c.requests})
+	}
+}
+
+func TestABodyThatIsDamagedInTheCacheIsFetchedAgain(t *testing.T) {
+	body := strings.Repeat("a", 1<<20) + "end"
+	site := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		testkit.Answer(w, 200, "Cache-Control: max-age=60")
+		io.WriteString(w, body)
+	})
+	sh := newShell(t)
+	whole := sh.run(0, "fetch", "--cache", "c", site.URL).only()
+	for _, name := range sh.files() {
+		sh.write(name, strings.Replace(sh.read(name), "end", "END", 1))
+	}
+	testkit.Equal(t, "hash", sh.run(0, "fetch", "--cache", "c", site.URL).only().SHA256, whole.SHA256)
+	testkit.Equal(t, "requests", site.requests(), 2)
 }

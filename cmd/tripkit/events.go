@@ -34,7 +34,11 @@ func warnOnce(console *console) transport.Observer {
 
 // An attemptTally notes what the retry layer gave up on. An error has no Report, and a
 // Report does not tell a 403 that is a rate limit from any other.
-type attemptTally struct{ failed, status atomic.Int64 }
+type attemptTally struct {
+	isRestart      bool // the URL has used attempts before these
+	failed, status atomic.Int64
+	declinedToWait atomic.Bool // so a restart would go too early, or past a limit
+}
 
 type tallyKey struct{}
 
@@ -42,11 +46,17 @@ func (t *attemptTally) into(ctx context.Context) context.Context {
 	return context.WithValue(ctx, tallyKey{}, t)
 }
 
+func tallyIn(ctx context.Context) (*attemptTally, bool) {
+	t, ok := ctx.Value(tallyKey{}).(*attemptTally)
+	return t, ok
+}
+
 func countAttempts(ctx context.Context, e transport.Event) {
 	if e.Kind == transport.EventRetryGaveUp {
-		if t, ok := ctx.Value(tallyKey{}).(*attemptTally); ok {
+		if t, ok := tallyIn(ctx); ok {
 			t.failed.Store(int64(e.Attempt))
 			t.status.Store(int64(e.Status))
+			t.declinedToWait.CompareAndSwap(false, e.Wait > 0)
 		}
 	}
 }

@@ -67,16 +67,11 @@ func (f *fetcher) fetch(entry urllist.Entry, buffer []byte) (outcome, error) {
 	return r.outcome(), f.results.Process(context.WithoutCancel(ctx), resp, r)
 }
 
-const (
-	firstRestart = 500 * time.Millisecond
-	lastRestart  = 30 * time.Second
-)
-
 // download starts over when a body is cut and cannot be resumed, as most compressed ones cannot.
-// The retry layer could not do that, since its caller already has the first bytes.
+// The retry layer could not do that alone, since its caller already has the first bytes.
 func (f *fetcher) download(ctx context.Context, target *url.URL, r *result, buffer []byte) (*http.Response, error) {
-	for left, delay := f.attempts, firstRestart; ; delay = min(2*delay, lastRestart) {
-		tally := new(attemptTally)
+	for used := 0; ; {
+		tally := &attemptTally{isRestart: used > 0}
 		req := requestFor(f.template.WithContext(tally.into(ctx)), target)
 		*r = result{URL: r.URL, Attempts: r.Attempts, id: idOf(req)}
 		resp, err := newClient(f.stack).Do(req)
@@ -85,16 +80,27 @@ func (f *fetcher) download(ctx context.Context, target *url.URL, r *result, buff
 			err = f.read(r, req, resp, buffer)
 		}
 		spent := tally.total(resp)
-		r.Attempts, r.gaveUp, left = r.Attempts+spent, tally.gaveUpOn(resp), left-max(spent, 1)
-		if err == nil || !answered || isFatal(err) || left <= 0 {
+		r.Attempts, r.gaveUp, used = r.Attempts+spent, tally.gaveUpOn(resp), used+max(spent, 1)
+		if err == nil || !answered || isFatal(err) || tally.declinedToWait.Load() {
+			return resp, err
+		}
+		wait, again := f.planRestart(ctx, resp, used, err)
+		if !again {
 			return resp, err
 		}
 		dedupe.Release(resp)
-		if err := waiting.Sleep(ctx, delay); err != nil {
+		if err := waiting.Sleep(ctx, wait); err != nil {
 			return nil, err
 		}
-		ctx = retry.WithConfig(ctx, retry.Config{MaxAttempts: left})
+		ctx = retry.WithConfig(ctx, retry.Config{MaxAttempts: f.attempts - used})
 	}
+}
+
+func (f *fetcher) planRestart(ctx context.Context, resp *http.Response, attempts int, cut error) (wait time.Duration, ok bool) {
+	if len(resp.Header["X-From-Cache"]) > 0 { // the store failed, and not the server
+		return 0, attempts < f.attempts
+	}
+	return f.kit.Retry().PlanRestart(resp.Request.WithContext(ctx), attempts, cut)
 }
 
 func (r result) outcome() outcome {
