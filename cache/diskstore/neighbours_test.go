@@ -1,6 +1,7 @@
 package diskstore_test
 
 import (
+	"errors"
 	"math/rand/v2"
 	"path/filepath"
 	"strconv"
@@ -34,8 +35,12 @@ func TestAnotherStoresDeleteBringsNoOldVariantBack(t *testing.T) {
 			storetest.Put(t, other, storetest.Entry(name, "ann", "b"), []byte("new"))
 			return nil
 		},
+		func(name string, _ *cache.Entry) error { // with no Lookup between, which would mend it
+			newer := storetest.Entry(name, "ann", "b")
+			return errors.Join(testkit.Must(other.Create(t.Context(), newer)).Commit(), other.Delete(t.Context(), newer))
+		},
 	}
-	for round := range 900 {
+	for round := range 1200 {
 		name, lead := strconv.Itoa(round), time.Duration(random.IntN(400)-200)*time.Microsecond
 		first := storetest.Put(t, one, storetest.Entry(name, "ann", "a"), []byte("a"))
 		old := storetest.Put(t, one, storetest.Entry(name, "ann", "b"), []byte("old"))

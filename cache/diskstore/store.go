@@ -133,7 +133,8 @@ func (s *Store) Delete(_ context.Context, e *cache.Entry) error {
 				return err
 			}
 			_ = file.Close() // it was only read
-			if freed, err = s.folder.erase(file.Name()); err != nil {
+			size, err := s.folder.erase(file.Name())
+			if freed += size; err != nil {
 				return err
 			}
 		}
