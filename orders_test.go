@@ -97,20 +97,41 @@ func TestWhatASharedCacheKeepsPrivateIsNotSharedInFlight(t *testing.T) {
 }
 
 func sayWhose(_ int64, w http.ResponseWriter, r *http.Request) {
-	time.Sleep(time.Second)
-	reply(w, 200, "of "+r.Header.Get("Authorization"), fresh)
+	const modified = "Sat, 01 Jan 1994 00:00:00 GMT"
+	if time.Sleep(time.Second); r.Header.Get("If-Modified-Since") == modified {
+		reply(w, 304, "", fresh)
+	} else {
+		reply(w, 200, "of "+r.Header.Get("Authorization"), fresh, "Last-Modified: "+modified)
+	}
 }
 
-func TestAHitForANameBelowIsNobodyElsesOverAPlainBase(t *testing.T) {
+func TestAnEntryOfANameBelowIsNobodyElsesOverAPlainBase(t *testing.T) {
+	for _, age := range []time.Duration{0, time.Hour} {
+		play(t, tripkit.Config{Identity: "ann"}, sayWhose, func(s *scene) {
+			s.stack = s.kit.Wrap(following(s.base, "Authorization: ann"))
+			s.get("/me")
+			time.Sleep(age)
+			above := newKit(s.T, tripkit.Config{})
+			s.stack = above.Wrap(s.kit.Wrap(s.base))
+			s.get("/me")
+			s.stack = above.Wrap(s.base)
+			page, _ := s.get("/me")
+			testkit.Equal(s, "the anonymous page after "+age.String(), page.Text, "of ")
+		})
+	}
+}
+
+func TestAJoinedFetchDoesNotVouchForAnotherBase(t *testing.T) {
 	play(t, tripkit.Config{Identity: "ann"}, sayWhose, func(s *scene) {
-		s.stack = s.kit.Wrap(following(s.base, "Authorization: ann"))
-		s.get("/me")
 		above := newKit(s.T, tripkit.Config{})
-		s.stack = above.Wrap(s.kit.Wrap(s.base))
-		s.get("/me")
-		s.stack = above.Wrap(s.base)
-		page, _ := s.get("/me")
-		testkit.Equal(s, "the anonymous page", page.Text, "of ")
+		testkit.Fetch(s, above.Wrap(s.base), testkit.Get(s.Context(), "http://site.test/me"))
+		ann := above.Wrap(s.kit.Wrap(following(s.base, "Authorization: ann")))
+		var leader sync.WaitGroup
+		leader.Go(func() { s.get("/public") })
+		synctest.Wait()
+		testkit.Fetch(s, ann, testkit.Get(s.Context(), "http://site.test/public"))
+		leader.Wait()
+		testkit.Equal(s, "her page", testkit.Fetch(s, ann, testkit.Get(s.Context(), "http://site.test/me")).Text, "of ann")
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tripkit.example/tripkit/internal/rfc9111"
+	"tripkit.example/tripkit/transport"
 )
 
 // An answer is a response made from an entry. One allocation holds it and the
@@ -32,9 +33,14 @@ func (x *exchange) answerStored(end outcome, reason string, now time.Time) *http
 }
 
 func (x *exchange) deliver(a *answer, end outcome, reason string) *http.Response {
-	report := x.report(&a.Response, end, reason, a.saved)
-	report.Stored, report.Named = true, x.caller.Named
+	x.reportAnswer(a, end, reason).Stored = true
 	return &a.Response
+}
+
+func (x *exchange) reportAnswer(a *answer, end outcome, reason string) *transport.Report {
+	report := x.report(&a.Response, end, reason, a.saved)
+	report.Named, report.Inconclusive = x.caller.Named, report.Inconclusive || x.mode == Offline
+	return report
 }
 
 // answer gives the request what it asked of e: all, a range or a 304. If the

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"tripkit.example/tripkit/internal/identity"
-	"tripkit.example/tripkit/internal/provenance"
 	"tripkit.example/tripkit/internal/rfc9111"
 )
 
@@ -22,11 +21,8 @@ func (x *exchange) answerFromStore() *http.Response {
 	use := policy.Judge(&x.stored.response, x.asked, now)
 	switch {
 	case x.mode == Offline && use == rfc9111.Fresh:
-		if x.caller.Trust != identity.Trusted {
-			return x.answerStored(hit, provenance.ReasonOffline, now)
-		}
 	case x.mode == Offline && (!policy.Shared || !x.stored.response.Private):
-		return x.answerStored(stale, provenance.ReasonOffline, now)
+		return x.answerStored(stale, "offline", now)
 	case x.mode == Refresh:
 		x.miss = causeRefreshMode
 		return nil

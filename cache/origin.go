@@ -145,7 +145,7 @@ func (x *exchange) answerConfirmed(e *Entry, r *reply, watch watch) *http.Respon
 	} else {
 		kept = x.adopt(renewed, r, watch)
 	}
-	x.report(&a.Response, revalidated, x.miss.reason, a.saved).Stored = kept
+	x.reportAnswer(a, revalidated, x.miss.reason).Stored = kept
 	return &a.Response
 }
 

@@ -86,6 +86,6 @@ func (x *exchange) gatewayTimeout() *http.Response {
 		Body:   http.NoBody,
 	}
 	setStatus(resp, http.StatusGatewayTimeout)
-	x.report(resp, miss, provenance.ReasonOnlyIfCached, 0)
+	x.report(resp, miss, provenance.ReasonOnlyIfCached, 0).Inconclusive = true
 	return resp
 }

@@ -129,7 +129,7 @@ func (t *coalescing) join(req *http.Request, host uint64, shortcut link.Shortcut
 		_ = body.Close()
 		return t.join(req, host, t.shortcut, false)
 	}
-	if resp, err := f.follow(req, body); resp != nil || err != nil {
+	if resp, err := f.follow(ask, body); resp != nil || err != nil {
 		return resp, err
 	}
 	return t.sendAlone(ask, t.Below())

@@ -115,7 +115,8 @@ func (f *flight) isOverdue(ctx context.Context) bool {
 }
 
 // follow returns nil and nil if the caller has to send its own request.
-func (f *flight) follow(req *http.Request, body *fanout.Reader) (*http.Response, error) {
+func (f *flight) follow(ask request, body *fanout.Reader) (*http.Response, error) {
+	req := ask.Request
 	if err := f.await(req.Context(), body); err != nil {
 		return nil, err
 	}
@@ -124,7 +125,11 @@ func (f *flight) follow(req *http.Request, body *fanout.Reader) (*http.Response,
 		return nil, nil
 	}
 	f.ask.via.config.Observer.Emit(req, transport.Event{Kind: transport.EventCoalesced, Status: f.shared.head.StatusCode})
-	return f.shared.copyFor(req, body, false), nil
+	resp := f.shared.copyFor(req, body, false)
+	if ask.via != f.ask.via { // the fetch never met this caller's base
+		transport.Annotate(req, resp).Inconclusive = true
+	}
+	return resp, nil
 }
 
 func (f *flight) await(ctx context.Context, body *fanout.Reader) error {

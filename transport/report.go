@@ -16,8 +16,10 @@ type Report struct {
 	Reason string
 	// Stored is set if the response is in the cache, or will be once its body is read.
 	Stored bool
-	// Named is set if the response was served, unconfirmed, from the entries of an identity with a name.
+	// Named is set if the body came from the entries of an identity with a name.
 	Named bool
+	// Inconclusive is set if the response shows nothing of the credentials that the base adds.
+	Inconclusive bool
 	// Private is set if a shared cache found the response, or a field of it, to be for one person.
 	Private bool
 	// Attempts counts the requests that the retry layer sent. It is 0 for a hit.

@@ -8,11 +8,8 @@ import (
 	"tripkit.example/tripkit/transport"
 )
 
-// The Reasons of the answers that a cache gives even if it does not trust its base.
-const (
-	ReasonOffline      = "offline"
-	ReasonOnlyIfCached = "only-if-cached"
-)
+// ReasonOnlyIfCached is the Reason of the 504 that a cache makes up for such a request.
+const ReasonOnlyIfCached = "only-if-cached"
 
 // IsStore reports whether a cache below answered req without word from the origin.
 func IsStore(req *http.Request, resp *http.Response) bool {
@@ -28,13 +25,13 @@ func IsCallers(resolver *identity.Resolver, caller identity.Caller, req *http.Re
 		resolver.Learn(req.URL.Host, identity.Hidden)
 		return false
 	}
-	return resolver.Confirm(caller, req, resp, report.Reason != ReasonOffline && report.Reason != ReasonOnlyIfCached)
+	return resolver.Confirm(caller, req, resp, !report.Inconclusive)
 }
 
-// reportOn returns what a cache below has said of resp. Annotate tells that from a Report
+// reportOn returns what a cache or a coalescer below has said of resp. Annotate tells that from a Report
 // which came down with req, but may have to allocate.
 func reportOn(req *http.Request, resp *http.Response) transport.Report {
-	if transport.ReportOf(resp).Cache == "" {
+	if report := transport.ReportOf(resp); report.Cache == "" && !report.Shared {
 		return transport.Report{}
 	}
 	return *transport.Annotate(req, resp)
