@@ -25,7 +25,7 @@ func (f Fields) Get(name string) string {
 	return ""
 }
 
-// Header returns a copy of f with the extra lines added at the end.
+// Header returns a copy of f with the extra lines, each of another name, added at the end.
 func (f Fields) Header(extra ...Field) http.Header {
 	header := make(http.Header, len(f)+len(extra))
 	values := make([]string, len(f)+len(extra))
@@ -39,14 +39,22 @@ func (f Fields) Header(extra ...Field) http.Header {
 	}
 	for _, field := range extra {
 		values[first] = field.Value
-		if f.Get(field.Name) == "" {
-			header[field.Name] = values[first : first+1 : first+1]
-		} else {
-			header[field.Name] = append(header[field.Name], field.Value)
+		names := len(header)
+		if header[field.Name] = values[first : first+1 : first+1]; len(header) == names { // f has that name too
+			header[field.Name] = append(f.linesOf(field.Name), field.Value)
 		}
 		first++
 	}
 	return header
+}
+
+func (f Fields) linesOf(name string) (lines []string) {
+	for _, field := range f {
+		if field.Name == name {
+			lines = append(lines, field.Value)
+		}
+	}
+	return lines
 }
 
 // StoredFields returns the lines of a header that a cache keeps (§3.1), with
