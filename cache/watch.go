@@ -24,7 +24,7 @@ func (l *writeLog) add(resource Digest) {
 	defer l.mu.Unlock()
 	if l.recent == nil || len(l.recent) >= maxLogged {
 		l.older, l.olderSince = l.recent, l.recentSince
-		l.recent, l.recentSince = map[Digest]uint64{}, l.count.Load()
+		l.recent, l.recentSince = make(map[Digest]uint64, len(l.older)), l.count.Load()
 	}
 	l.recent[resource] = l.count.Add(1)
 }

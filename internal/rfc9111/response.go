@@ -56,23 +56,16 @@ func Describe(status int, fields Fields, received time.Time, initialAge time.Dur
 // HasValidator reports whether the origin can be asked if r has changed.
 func (r *Response) HasValidator() bool { return r.ETag != "" || r.LastModified != "" }
 
-func (r *Response) date() time.Time {
-	if date, err := http.ParseTime(r.Fields.Get("Date")); err == nil {
-		return date
-	}
-	return r.Received
-}
+func (r *Response) date() time.Time { return dateOr(r.Fields.Get("Date"), r.Received) }
 
 // InitialAge returns the age of a response on arrival (§4.2.3). It allows for
 // Date having only whole seconds.
 func InitialAge(header http.Header, sent, received time.Time) time.Duration {
-	var stated, apparent time.Duration
+	var stated time.Duration
 	for first := range members(header["Age"]...) { // §5.1
 		stated = parseSeconds(first)
 		break
 	}
-	if date, err := http.ParseTime(header.Get("Date")); err == nil {
-		apparent = received.Sub(date) - time.Second
-	}
+	apparent := received.Sub(dateOr(header.Get("Date"), received)) - time.Second
 	return min(max(apparent, stated+received.Sub(sent), 0), forever)
 }
