@@ -6,27 +6,27 @@ import (
 	"slices"
 
 	"tripkit.example/tripkit/internal/fanout"
-	"tripkit.example/tripkit/internal/rfc9111"
 	"tripkit.example/tripkit/transport"
 )
 
-// A sharedResponse is what each caller's copy is made from.
+// A sharedResponse is what each caller's copy is made from. No caller can reach it.
 type sharedResponse struct {
-	head     http.Response // whose Header is the leader's
-	fields   rfc9111.Fields
+	head     http.Response
 	original *http.Response // whose Trailer is filled in as its body ends
 	bodiless bool
 }
 
 func share(req *http.Request, resp *http.Response) *sharedResponse {
-	s := &sharedResponse{*resp, rfc9111.FieldsOf(resp.Header), resp, isBodiless(req, resp)}
+	s := &sharedResponse{*resp, resp, isBodiless(req, resp)}
 	s.head.Trailer = resp.Trailer.Clone()
 	return s
 }
 
 func (s *sharedResponse) copyFor(req *http.Request, body *fanout.Reader, leads bool) *http.Response {
 	resp := s.head
-	resp.Trailer, resp.TransferEncoding = resp.Trailer.Clone(), slices.Clone(resp.TransferEncoding)
+	// The leader gets a copy too, as a base may read its header during a follower's Read.
+	resp.Header, resp.Trailer = resp.Header.Clone(), resp.Trailer.Clone()
+	resp.TransferEncoding = slices.Clone(resp.TransferEncoding)
 	if s.bodiless {
 		_ = body.Close()
 		resp.Body = http.NoBody
@@ -35,7 +35,7 @@ func (s *sharedResponse) copyFor(req *http.Request, body *fanout.Reader, leads b
 	}
 	sent := s.head.Request.Clone(req.Context())
 	if !leads {
-		resp.Header, sent.Response = s.fields.Header(), req.Response
+		sent.Response = req.Response
 	}
 	rebind(req, &resp, sent, leads)
 	if r := receiptOf(s.original); r != nil && leads { // from a guard below

@@ -9,7 +9,6 @@ package retry
 import (
 	"net/http"
 	"slices"
-	"time"
 
 	"tripkit.example/tripkit/internal/link"
 	"tripkit.example/tripkit/internal/reqbody"
@@ -34,15 +33,6 @@ func New(config Config) (*Layer, error) {
 // Wrap returns next behind the layer. Nil is [http.DefaultTransport].
 func (l *Layer) Wrap(next http.RoundTripper) http.RoundTripper {
 	return newRoundTripper(link.To(next), l.config, l.budget)
-}
-
-// PlanRestart is for a caller who can take a body again from its start. cut is the read error of
-// the answer to req, after so many attempts. The Layer judges it as it would a failed attempt, by its
-// own Config, and if ok has charged the budget for sending req again after wait. req needs a context
-// that has not ended, which that of resp.Request may have.
-func (l *Layer) PlanRestart(req *http.Request, attempts int, cut error) (wait time.Duration, ok bool) {
-	call := call{roundTripper: newRoundTripper(link.Link{}, l.config, l.budget), req: req, attempts: max(attempts, 1)}
-	return call.plan(nil, cut)
 }
 
 type roundTripper struct {

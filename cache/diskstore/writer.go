@@ -79,9 +79,6 @@ func (s *Store) admit(e *cache.Entry, spool *spool) error {
 			path, replaced = s.folder.homeOf(e.Variant, first, further)
 			err = spool.moveTo(path)
 		}
-		if err == nil && path == further && holdsOtherBody(first, e) { // another process has just promoted the old copy
-			replaced, err = s.folder.erase(first)
-		}
 		if err == nil {
 			reserved += replaced - s.folder.spaceFor(path, spool.size)
 			disclose(first)
@@ -90,26 +87,13 @@ func (s *Store) admit(e *cache.Entry, spool *spool) error {
 	})
 }
 
-// holdsOtherBody reports whether the file at path is the variant of e, but not e.
-func holdsOtherBody(path string, e *cache.Entry) bool {
-	h, ok := headOf(path)
-	return ok && h.variant == e.Variant && h.bodyID != e.BodyID
-}
-
-func headOf(path string) (_ head, ok bool) {
-	file, h, err := openHead(path, os.O_RDONLY)
-	if err == nil {
-		_ = file.Close() // it was only read
-	}
-	return h, err == nil
-}
-
 // homeOf returns where a variant belongs, and the space of the file that is there.
 func (f folder) homeOf(variant cache.Digest, first, further string) (string, int64) {
-	h, ok := headOf(first)
-	if !ok {
+	file, h, err := openHead(first, os.O_RDONLY)
+	if err != nil {
 		return first, 0
 	}
+	_ = file.Close() // it was only read
 	home := first
 	if h.variant != variant {
 		home = further

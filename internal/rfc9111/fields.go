@@ -57,28 +57,17 @@ func (f Fields) linesOf(name string) (lines []string) {
 	return lines
 }
 
-// FieldsOf returns the lines of a header as they are.
-func FieldsOf(header http.Header) Fields {
-	fields := make(Fields, 0, len(header)+1) // with room for a Date
-	for name, values := range header {
-		for _, value := range values {
-			fields = append(fields, Field{name, value})
-		}
-	}
-	return fields
-}
-
 // StoredFields returns the lines of a header that a cache keeps (§3.1), with
 // a Date if there was none (RFC 9110 §6.6.1).
 func StoredFields(header http.Header, received time.Time) Fields {
-	all := FieldsOf(header)
-	fields := all[:0]
-	for _, field := range all {
-		if field.Name = http.CanonicalHeaderKey(field.Name); !neverStored(field.Name) {
-			fields = append(fields, field)
+	fields := make(Fields, 0, len(header)+1)
+	for name, values := range header {
+		if name = http.CanonicalHeaderKey(name); !neverStored(name) {
+			for _, value := range values {
+				fields = append(fields, Field{name, value})
+			}
 		}
 	}
-	clear(all[len(fields):]) // or the entry would keep a cookie in memory
 	for name := range members(header["Connection"]...) {
 		fields = fields.without(name)
 	}
