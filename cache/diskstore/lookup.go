@@ -64,7 +64,17 @@ func (s *Store) readVariants(key cache.Key) (files []entryFile, failures error) 
 	return s.withoutTwin(files), failures
 }
 
-// withoutTwin removes the older copy of a variant that two processes stored at
+// holdsOtherBody reports whether the file at path is the variant of e, but not e.
+func holdsOtherBody(path string, e *cache.Entry) bool {
+	file, h, err := openHead(path, os.O_RDONLY)
+	if err != nil {
+		return false
+	}
+	_ = file.Close() // it was only read
+	return h.variant == e.Variant && h.bodyID != e.BodyID
+}
+
+// withoutTwin removes the older copy of a variant that two processes placed at
 // once, one as the first and one as a further variant.
 func (s *Store) withoutTwin(files []entryFile) []entryFile {
 	for i := 1; i < len(files); i++ {
