@@ -20,6 +20,8 @@ type call struct {
 	req      *http.Request
 	attempts int
 	waited   time.Duration // apart from what the last response reports itself
+
+	stoppedShort bool // the last outcome was worth another attempt
 }
 
 // persist goes on from the outcome of an attempt until one is final.
@@ -62,7 +64,7 @@ func (c *call) persist(resp *http.Response, err error) (*http.Response, error) {
 // plan reports whether another attempt is to follow this outcome, and after what wait.
 func (c *call) plan(resp *http.Response, err error) (wait time.Duration, ok bool) {
 	verdict := c.judge(resp, err)
-	if !verdict.failed {
+	if c.stoppedShort = verdict.failed; !verdict.failed {
 		c.conclude(resp, err)
 		return 0, false
 	}

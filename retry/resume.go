@@ -116,12 +116,14 @@ func (d *download) fetchRest(cut error) error {
 		if ended := context.Cause(d.req.Context()); ended != nil {
 			return ended
 		}
-		return cut
+		return abandonedError{cut}
 	}
 	var ok bool
 	if d.partEnd, ok = d.rest.continuesWith(resp); !ok {
 		_ = resp.Body.Close() // the cut is the error that matters
-		call.emit(transport.EventRetryGaveUp, reasonChanged, 0, resp, cut)
+		if call.emit(transport.EventRetryGaveUp, reasonChanged, 0, resp, cut); call.stoppedShort {
+			return abandonedError{cut}
+		}
 		return cut
 	}
 	d.replacePart(resp.Body)

@@ -81,7 +81,10 @@ func TestARestartThatFindsItsURLBusyGetsNoNewAttempts(t *testing.T) {
 
 func TestRestartsKeepToTheBudget(t *testing.T) {
 	t.Parallel()
-	site := serve(t, func(w http.ResponseWriter, _ *http.Request) { cutShort(w) })
+	site := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("X-From-Cache", "1") // as from a proxy, which is still the network
+		cutShort(w)
+	})
 	args := []string{"fetch", "--workers", "100"}
 	for i := range 200 {
 		args = append(args, fmt.Sprint(site.URL, "/", i))

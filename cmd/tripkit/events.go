@@ -37,7 +37,6 @@ func warnOnce(console *console) transport.Observer {
 type attemptTally struct {
 	isRestart      bool // the URL has used attempts before these
 	failed, status atomic.Int64
-	declinedToWait atomic.Bool // so a restart would go too early, or past a limit
 }
 
 type tallyKey struct{}
@@ -56,7 +55,6 @@ func countAttempts(ctx context.Context, e transport.Event) {
 		if t, ok := tallyIn(ctx); ok {
 			t.failed.Store(int64(e.Attempt))
 			t.status.Store(int64(e.Status))
-			t.declinedToWait.CompareAndSwap(false, e.Wait > 0)
 		}
 	}
 }

@@ -81,10 +81,10 @@ func (f *fetcher) download(ctx context.Context, target *url.URL, r *result, buff
 		}
 		spent := tally.total(resp)
 		r.Attempts, r.gaveUp, used = r.Attempts+spent, tally.gaveUpOn(resp), used+max(spent, 1)
-		if err == nil || !answered || isFatal(err) || tally.declinedToWait.Load() {
+		if err == nil || !answered || isFatal(err) {
 			return resp, err
 		}
-		wait, again := f.planRestart(ctx, resp, used, err)
+		wait, again := f.planRestart(resp, used, err)
 		if !again {
 			return resp, err
 		}
@@ -96,11 +96,13 @@ func (f *fetcher) download(ctx context.Context, target *url.URL, r *result, buff
 	}
 }
 
-func (f *fetcher) planRestart(ctx context.Context, resp *http.Response, attempts int, cut error) (wait time.Duration, ok bool) {
-	if len(resp.Header["X-From-Cache"]) > 0 { // the store failed, and not the server
+func (f *fetcher) planRestart(resp *http.Response, attempts int, cut error) (wait time.Duration, ok bool) {
+	source := transport.ReportOf(resp).Cache
+	fromStore := source == transport.CacheHit || source == transport.CacheStale || source == transport.CacheRevalidated
+	if fromStore || errors.Is(cut, dedupe.ErrLeftBehind) { // the server is not at fault
 		return 0, attempts < f.attempts
 	}
-	return f.kit.Retry().PlanRestart(resp.Request.WithContext(ctx), attempts, cut)
+	return f.kit.Retry().PlanRestart(f.template.Context(), resp, attempts, cut)
 }
 
 func (r result) outcome() outcome {

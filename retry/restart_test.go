@@ -1,0 +1,87 @@
+package retry_test
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"testing"
+	"time"
+
+	"tripkit.example/tripkit/internal/testkit"
+	"tripkit.example/tripkit/retry"
+)
+
+func TestARestartIsJudgedAsAnAttempt(t *testing.T) {
+	layer := testkit.Must(retry.New(retry.Config{BaseDelay: time.Second, NoJitter: true}))
+	plain, single := t.Context(), retry.WithConfig(t.Context(), retry.Config{MaxAttempts: 1})
+	for name, c := range map[string]struct {
+		ctx              context.Context
+		method           string
+		status, attempts int
+		cut              error
+		wait             time.Duration // 0 for no restart
+	}{
+		"a first cut":      {plain, "GET", 200, 1, io.ErrUnexpectedEOF, time.Second},
+		"a third":          {plain, "GET", 404, 3, io.ErrUnexpectedEOF, 4 * time.Second},
+		"no attempts left": {plain, "GET", 200, 4, io.ErrUnexpectedEOF, 0},
+		"an override":      {single, "GET", 200, 1, io.ErrUnexpectedEOF, 0},
+		"a failure":        {plain, "GET", 503, 1, io.ErrUnexpectedEOF, 0},
+		"a lasting error":  {plain, "GET", 200, 1, errors.New("gzip: invalid header"), 0},
+		"no error":         {plain, "GET", 200, 1, nil, 0},
+		"a write":          {plain, "POST", 200, 1, io.ErrUnexpectedEOF, 0},
+		"one vouched for":  {retry.WithIdempotent(plain), "POST", 200, 1, io.ErrUnexpectedEOF, time.Second},
+	} {
+		resp := &http.Response{StatusCode: c.status, Request: testkit.Request(c.ctx, c.method, page, nil)}
+		wait, ok := layer.PlanRestart(c.ctx, resp, c.attempts, c.cut)
+		testkit.Equal(t, name, [2]any{wait, ok}, [2]any{c.wait, c.wait > 0})
+	}
+}
+
+// mayRestart reads an answer that is cut, and asks the layer about it.
+func mayRestart(t *testing.T, answer http.HandlerFunc) bool {
+	site := httptest.NewServer(answer)
+	defer site.Close()
+	layer := testkit.Must(retry.New(retry.Config{BaseDelay: time.Millisecond}))
+	resp := testkit.Must(layer.Wrap(site.Client().Transport).RoundTrip(testkit.Get(t.Context(), site.URL)))
+	defer resp.Body.Close()
+	_, cut := io.ReadAll(resp.Body)
+	if cut == nil {
+		t.Fatal("the body was whole")
+	}
+	_, ok := layer.PlanRestart(t.Context(), resp, 1, cut)
+	return ok
+}
+
+func TestACutAnywhereInAChunkedBodyMayBeRestarted(t *testing.T) {
+	const wire = "5\r\nhello\r\n0\r\n\r\n"
+	for at := range len(wire) {
+		testkit.Equal(t, strconv.Quote(wire[:at]), mayRestart(t, func(w http.ResponseWriter, _ *http.Request) {
+			conn, _, _ := http.NewResponseController(w).Hijack()
+			io.WriteString(conn, "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"+wire[:at])
+			conn.Close()
+		}), true)
+	}
+}
+
+func TestWhatResumingGaveUpOnIsNotRestarted(t *testing.T) {
+	for name, c := range map[string]struct {
+		rest    http.HandlerFunc
+		restart bool
+	}{
+		"a long wait":      {status(503, "Retry-After: 3600"), false},
+		"no more attempts": {drop, false},
+		"no ranges":        {fine, true},
+	} {
+		testkit.Equal(t, name, mayRestart(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Range") != "" {
+				c.rest(w, r)
+				return
+			}
+			saying(200, "a start", `ETag: "1"`)(w, r)
+			testkit.Cut(w)
+		}), c.restart)
+	}
+}
