@@ -71,11 +71,11 @@ func (x *exchange) reportForwarded(resp *http.Response, end outcome, why *cause,
 	if unstored == "" && end == miss {
 		status += "; stored"
 	}
-	lines := []string{status} // cheaper than an append to nil
-	if earlier := resp.Header[cacheStatus]; earlier != nil {
-		lines = append(earlier, status)
+	if earlier := resp.Header[cacheStatus]; earlier == nil {
+		resp.Header[cacheStatus] = []string{status} // cheaper than an append
+	} else {
+		resp.Header[cacheStatus] = append(earlier, status)
 	}
-	resp.Header[cacheStatus] = lines
 	report := x.report(resp, end, reason, 0)
 	if reason == identity.HiddenReason {
 		report.Warning = reason
