@@ -28,8 +28,8 @@ func IsCallers(resolver *identity.Resolver, caller identity.Caller, req *http.Re
 	return resolver.Confirm(caller, req, resp, !report.Inconclusive)
 }
 
-// reportOn returns what a cache or a coalescer below has said of resp. Annotate tells that from a Report
-// which came down with req, but may have to allocate.
+// reportOn returns what a cache or a coalescer below has said of resp. Annotate tells
+// that from a Report which came down with req, but may have to allocate.
 func reportOn(req *http.Request, resp *http.Response) transport.Report {
 	if report := transport.ReportOf(resp); report.Cache == "" && !report.Shared {
 		return transport.Report{}
