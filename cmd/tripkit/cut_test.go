@@ -123,7 +123,7 @@ func TestWhatRetryWouldNotRepeatIsNotStartedOver(t *testing.T) {
 }
 
 func TestABodyThatIsDamagedInTheCacheIsFetchedAgain(t *testing.T) {
-	body := strings.Repeat("a", 1<<20) + "end"
+	body := strings.Repeat("a", 9<<20) + "end" // so long that it is checked only as it streams
 	site := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		testkit.Answer(w, 200, "Cache-Control: max-age=60")
 		io.WriteString(w, body)
