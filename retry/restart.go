@@ -16,12 +16,9 @@ func (l *Layer) PlanRestart(ctx context.Context, resp *http.Response, attempts i
 	if _, abandoned := errors.AsType[abandonedError](cut); abandoned || cut == nil {
 		return 0, false
 	}
-	t := newRoundTripper(link.Link{}, l.config, l.budget)
-	if own, ok := override.From(ctx); ok {
-		var err error
-		if t, err = t.with(own); err != nil {
-			return 0, false
-		}
+	t, err := newRoundTripper(link.Link{}, l.config, l.budget).under(ctx)
+	if err != nil {
+		return 0, false
 	}
 	call := call{roundTripper: t, req: resp.Request.WithContext(ctx), attempts: max(attempts, 1)}
 	head := *resp

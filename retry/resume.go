@@ -121,7 +121,8 @@ func (d *download) fetchRest(cut error) error {
 	var ok bool
 	if d.partEnd, ok = d.rest.continuesWith(resp); !ok {
 		_ = resp.Body.Close() // the cut is the error that matters
-		if call.emit(transport.EventRetryGaveUp, reasonChanged, 0, resp, cut); call.stoppedShort {
+		call.emit(transport.EventRetryGaveUp, reasonChanged, 0, resp, cut)
+		if call.stoppedShort {
 			return abandonedError{cut}
 		}
 		return cut

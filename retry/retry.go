@@ -7,6 +7,7 @@
 package retry
 
 import (
+	"context"
 	"net/http"
 	"slices"
 
@@ -56,8 +57,12 @@ func newRoundTripper(below link.Link, config *Config, budget budget) *roundTripp
 	}
 }
 
-// with returns a copy of t that has the settings of one request.
-func (t *roundTripper) with(own *Config) (*roundTripper, error) {
+// under returns t, or a copy with the settings that ctx overrides.
+func (t *roundTripper) under(ctx context.Context) (*roundTripper, error) {
+	own, ok := override.From(ctx)
+	if !ok {
+		return t, nil
+	}
 	config, err := own.resolve(*t.config)
 	if err != nil {
 		return nil, err
@@ -66,12 +71,10 @@ func (t *roundTripper) with(own *Config) (*roundTripper, error) {
 }
 
 func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
-	if own, ok := override.From(req.Context()); ok {
-		var err error
-		if t, err = t.with(own); err != nil {
-			reqbody.Close(req)
-			return nil, err
-		}
+	t, err := t.under(req.Context())
+	if err != nil {
+		reqbody.Close(req)
+		return nil, err
 	}
 	call := call{roundTripper: t, req: req}
 	resp, err := call.nextAttempt().RoundTrip(req)

@@ -80,6 +80,14 @@ func openHead(path string, flag int) (*os.File, head, error) {
 	return file, h, nil
 }
 
+func readHead(path string) (head, error) {
+	file, h, err := openHead(path, os.O_RDONLY)
+	if err == nil {
+		_ = file.Close() // it was only read
+	}
+	return h, err
+}
+
 // find opens the file that holds the body of e, or returns cache.ErrGone.
 func (f folder) find(e *cache.Entry, flag int) (*os.File, head, error) {
 	first := f.firstOf(e.Key)

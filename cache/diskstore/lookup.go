@@ -66,12 +66,8 @@ func (s *Store) readVariants(key cache.Key) (files []entryFile, failures error) 
 
 // holdsOtherBody reports whether the file at path is the variant of e, but not e.
 func holdsOtherBody(path string, e *cache.Entry) bool {
-	file, h, err := openHead(path, os.O_RDONLY)
-	if err != nil {
-		return false
-	}
-	_ = file.Close() // it was only read
-	return h.variant == e.Variant && h.bodyID != e.BodyID
+	h, err := readHead(path)
+	return err == nil && h.variant == e.Variant && h.bodyID != e.BodyID
 }
 
 // withoutTwin removes the older copy of a variant that two processes placed at

@@ -89,11 +89,10 @@ func (s *Store) admit(e *cache.Entry, spool *spool) error {
 
 // homeOf returns where a variant belongs, and the space of the file that is there.
 func (f folder) homeOf(variant cache.Digest, first, further string) (string, int64) {
-	file, h, err := openHead(first, os.O_RDONLY)
+	h, err := readHead(first)
 	if err != nil {
 		return first, 0
 	}
-	_ = file.Close() // it was only read
 	home := first
 	if h.variant != variant {
 		home = further
