@@ -116,3 +116,11 @@ func FuzzRange(f *testing.F) {
 		}
 	})
 }
+
+func TestNoDateMakesTheAgeWrapAround(t *testing.T) {
+	for year := 1; year <= 9999; year += 7 {
+		date := time.Date(year, 6, 1, 0, 0, 0, 0, time.UTC)
+		line := "Date: " + date.Format(http.TimeFormat)
+		testkit.Equal(t, line+" gives an age", describe(line).InitialAge > 0, date.Before(received))
+	}
+}

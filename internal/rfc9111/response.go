@@ -66,6 +66,6 @@ func InitialAge(header http.Header, sent, received time.Time) time.Duration {
 		stated = parseSeconds(first)
 		break
 	}
-	apparent := received.Sub(dateOr(header.Get("Date"), received)) - time.Second
+	apparent := max(received.Sub(dateOr(header.Get("Date"), received)), 0) - time.Second
 	return min(max(apparent, stated+received.Sub(sent), 0), forever)
 }
