@@ -64,10 +64,13 @@ func (s *Store) readVariants(key cache.Key) (files []entryFile, failures error) 
 	return s.withoutTwin(files), failures
 }
 
-// holdsOtherBody reports whether the file at path is the variant of e, but not e.
-func holdsOtherBody(path string, e *cache.Entry) bool {
-	h, err := readHead(path)
-	return err == nil && h.variant == e.Variant && h.bodyID != e.BodyID
+// hasTwin reports whether one of the two places for the variant of e holds another body of it.
+func (f folder) hasTwin(e *cache.Entry) bool {
+	first := f.firstOf(e.Key)
+	return slices.ContainsFunc([]string{first, furtherVariant(first, e.Variant)}, func(path string) bool {
+		h, err := readHead(path)
+		return err == nil && h.variant == e.Variant && h.bodyID != e.BodyID
+	})
 }
 
 // withoutTwin removes the older copy of a variant that two processes placed at

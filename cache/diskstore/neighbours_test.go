@@ -3,8 +3,11 @@ package diskstore_test
 import (
 	"errors"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -76,4 +79,32 @@ func TestASuspendedProcessIsWaitedForOnce(t *testing.T) {
 		lock.Close()
 		testkit.Equal(t, "once it goes on", commit(), nil)
 	})
+}
+
+// Two processes that write one variant at once can leave it in both of its places.
+func TestDeletingAVariantDeletesTheTwinThatItReplaced(t *testing.T) {
+	for _, newerIsFirst := range []bool{false, true} {
+		dirs := []string{t.TempDir(), t.TempDir()}
+		asFirst, asFurther := open(t, dirs[0], diskstore.Config{}), open(t, dirs[1], diskstore.Config{})
+		storetest.Put(t, asFurther, storetest.Entry("p", "ann", "other"), nil)
+		writers := []*diskstore.Store{asFirst, asFurther}
+		if newerIsFirst {
+			slices.Reverse(writers)
+		}
+		var newer *cache.Entry
+		for _, s := range writers {
+			time.Sleep(time.Millisecond)
+			newer = storetest.Put(t, s, storetest.Entry("p", "ann", "twin"), nil)
+		}
+		storetest.Put(t, asFirst, storetest.Entry("p", "ann", "other"), nil)
+		for _, path := range entryFiles(dirs[1]) {
+			if strings.HasSuffix(filepath.Dir(path), ".v") {
+				testkit.Equal(t, "moving the twin", os.Rename(path, dirs[0]+strings.TrimPrefix(path, dirs[1])), nil)
+			}
+		}
+		testkit.Equal(t, "files", len(entryFiles(dirs[0])), 3)
+		testkit.Equal(t, "Delete", asFirst.Delete(t.Context(), newer), nil)
+		left := testkit.Must(asFirst.Lookup(t.Context(), newer.Key))
+		testkit.Equal(t, "only the other variant is left", len(left) == 1 && left[0].Variant != newer.Variant, true)
+	}
 }

@@ -125,7 +125,7 @@ func (s *Store) Delete(_ context.Context, e *cache.Entry) error {
 	var freed int64
 	defer func() { s.budget.release(freed) }()
 	return s.change(e.Key, func() error {
-		if holdsOtherBody(s.folder.firstOf(e.Key), e) { // a twin, which would outlive e
+		if s.folder.hasTwin(e) { // which would outlive e
 			_, _ = s.readVariants(e.Key)
 		}
 		for { // until it is gone, as an eviction may promote the file in between
