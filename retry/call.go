@@ -28,7 +28,7 @@ type call struct {
 func (c *call) persist(resp *http.Response, err error) (*http.Response, error) {
 	var cookies []string // that the attempts so far have rotated
 	for {
-		wait, ok := c.plan(resp, err)
+		wait, ok := c.plan(c.judge(resp, err), resp, err)
 		if !ok {
 			return resp, err
 		}
@@ -62,8 +62,7 @@ func (c *call) persist(resp *http.Response, err error) (*http.Response, error) {
 }
 
 // plan reports whether another attempt is to follow this outcome, and after what wait.
-func (c *call) plan(resp *http.Response, err error) (wait time.Duration, ok bool) {
-	verdict := c.judge(resp, err)
+func (c *call) plan(verdict verdict, resp *http.Response, err error) (wait time.Duration, ok bool) {
 	if c.stoppedShort = verdict.failed; !verdict.failed {
 		c.conclude(resp, err)
 		return 0, false
@@ -103,13 +102,11 @@ const (
 
 // obstacle says why there can be no further attempt, or pays for one and returns "".
 func (c *call) obstacle(v verdict, wait time.Duration, err error) string {
-	switch {
+	switch hazard := c.config.hazard(c.req, v.turnedAway || neverSent(err)); {
 	case c.attempts >= c.config.MaxAttempts:
 		return reasonAttempts
-	case !c.config.Idempotent && !isIdempotent(c.req) && !v.turnedAway && !neverSent(err):
-		return reasonUnsafe
-	case !isReplayable(c.req):
-		return reasonBody
+	case hazard != "":
+		return hazard
 	case v.asked > c.config.MaxWait:
 		return reasonMaxWait
 	case waiting.Misses(c.req.Context(), time.Now().Add(wait)):

@@ -17,7 +17,7 @@ var (
 	unsentTexts = []string{"net/http: TLS handshake timeout", "; REFUSED_STREAM"} // of one stream: RFC 9113 §8.7
 	brokenTexts = []string{
 		"http: server closed idle connection", "http2: client conn", "GOAWAY", "stream error: stream ID",
-		"http: unexpected EOF reading trailer",
+		"http: unexpected EOF reading trailer", "http: suspiciously long trailer", // both also stand for a cut in it
 	}
 	passingAlerts = []string{"tls: internal error", "tls: bad record MAC"}
 )

@@ -28,7 +28,6 @@ func TestARestartIsJudgedAsAnAttempt(t *testing.T) {
 		"a third":          {plain, "GET", 404, 3, io.ErrUnexpectedEOF, 4 * time.Second},
 		"no attempts left": {plain, "GET", 200, 4, io.ErrUnexpectedEOF, 0},
 		"an override":      {single, "GET", 200, 1, io.ErrUnexpectedEOF, 0},
-		"a failure":        {plain, "GET", 503, 1, io.ErrUnexpectedEOF, 0},
 		"a lasting error":  {plain, "GET", 200, 1, errors.New("gzip: invalid header"), 0},
 		"no error":         {plain, "GET", 200, 1, nil, 0},
 		"a write":          {plain, "POST", 200, 1, io.ErrUnexpectedEOF, 0},
@@ -40,29 +39,77 @@ func TestARestartIsJudgedAsAnAttempt(t *testing.T) {
 	}
 }
 
-// mayRestart reads an answer that is cut, and asks the layer about it.
-func mayRestart(t *testing.T, answer http.HandlerFunc) bool {
+// planRestart reads an answer that is cut, and asks the layer about it.
+func planRestart(t *testing.T, config retry.Config, method string, answer http.HandlerFunc) (time.Duration, bool) {
 	site := httptest.NewServer(answer)
 	defer site.Close()
-	layer := testkit.Must(retry.New(retry.Config{BaseDelay: time.Millisecond}))
-	resp := testkit.Must(layer.Wrap(site.Client().Transport).RoundTrip(testkit.Get(t.Context(), site.URL)))
+	config.BaseDelay, config.NoJitter = time.Millisecond, true
+	layer := testkit.Must(retry.New(config))
+	client := &http.Client{Transport: layer.Wrap(site.Client().Transport)}
+	resp := testkit.Must(client.Do(testkit.Request(t.Context(), method, site.URL, nil)))
 	defer resp.Body.Close()
 	_, cut := io.ReadAll(resp.Body)
 	if cut == nil {
 		t.Fatal("the body was whole")
 	}
-	_, ok := layer.PlanRestart(t.Context(), resp, 1, cut)
+	return layer.PlanRestart(t.Context(), resp, 1, cut)
+}
+
+func mayRestart(t *testing.T, answer http.HandlerFunc) bool {
+	_, ok := planRestart(t, retry.Config{}, "GET", answer)
 	return ok
 }
 
+func thenCut(answer http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		answer(w, r)
+		testkit.Cut(w)
+	}
+}
+
+func TestARestartAfterARedirectIsAsSafeAsTheFirstRequest(t *testing.T) {
+	for method, want := range map[string]bool{"POST": false, "PUT": true, "GET": true} {
+		_, ok := planRestart(t, retry.Config{}, method, func(w http.ResponseWriter, r *http.Request) {
+			if next, more := map[string]string{"/": "/placed", "/placed": "/receipt"}[r.URL.Path]; more {
+				http.Redirect(w, r, next, http.StatusSeeOther)
+				return
+			}
+			thenCut(saying(200, "a start"))(w, r)
+		})
+		testkit.Equal(t, method, ok, want)
+	}
+}
+
+func TestARestartHeedsWhatTheCutResponseSaid(t *testing.T) {
+	config := retry.Config{MaxWait: 30 * time.Second, Decide: func(a retry.Attempt) bool {
+		return a.Retryable || a.Response != nil && a.Response.StatusCode == http.StatusAccepted
+	}}
+	for name, c := range map[string]struct {
+		answer http.HandlerFunc
+		wait   time.Duration // 0 for no restart
+	}{
+		"a failure":           {saying(503, "down"), 0},
+		"one by Decide":       {saying(202, "pending"), 0},
+		"a limit in the body": {saying(403, "You have exceeded a secondary rate limit"), 0},
+		"no limit":            {saying(403, "forbidden"), time.Millisecond},
+		"advice against it":   {saying(500, "no", "X-Should-Retry: false"), 0},
+		"a wait":              {saying(404, "not yet", "Retry-After: 20"), 20 * time.Second},
+		"too long a wait":     {saying(404, "not yet", "Retry-After: 3600"), 0},
+	} {
+		wait, ok := planRestart(t, config, "GET", thenCut(c.answer))
+		testkit.Equal(t, name, [2]any{wait, ok}, [2]any{c.wait, c.wait > 0})
+	}
+}
+
 func TestACutAnywhereInAChunkedBodyMayBeRestarted(t *testing.T) {
-	const wire = "5\r\nhello\r\n0\r\n\r\n"
-	for at := range len(wire) {
-		testkit.Equal(t, strconv.Quote(wire[:at]), mayRestart(t, func(w http.ResponseWriter, _ *http.Request) {
-			conn, _, _ := http.NewResponseController(w).Hijack()
-			io.WriteString(conn, "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"+wire[:at])
-			conn.Close()
-		}), true)
+	for _, wire := range []string{"5\r\nhello\r\n0\r\n\r\n", "0\r\nX-Sum: abc\r\n\r\n"} {
+		for at := range len(wire) {
+			testkit.Equal(t, strconv.Quote(wire[:at]), mayRestart(t, func(w http.ResponseWriter, _ *http.Request) {
+				conn, _, _ := http.NewResponseController(w).Hijack()
+				io.WriteString(conn, "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"+wire[:at])
+				conn.Close()
+			}), true)
+		}
 	}
 }
 

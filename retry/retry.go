@@ -85,7 +85,7 @@ func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	call.makeResumable(resp)
 	report := transport.Annotate(req, resp)
-	report.Attempts = call.attempts
+	report.Attempts, report.GaveUp = call.attempts, call.stoppedShort
 	report.Waited += call.waited
 	return resp, nil
 }

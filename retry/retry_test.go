@@ -30,7 +30,7 @@ func TestGivingUpReturnsTheLastAnswerReadable(t *testing.T) {
 		s.set(retry.Config{}, status(503), status(502), status(504), saying(500, "the disk is full"))
 		last := s.get()
 		testkit.Equal(s, "the body", last.Text, "the disk is full")
-		testkit.Equal(s, "the report", transport.ReportOf(last.Response), transport.Report{Attempts: 4, Waited: 7 * time.Second})
+		testkit.Equal(s, "the report", transport.ReportOf(last.Response), transport.Report{Attempts: 4, GaveUp: true, Waited: 7 * time.Second})
 		s.wantArrivals("four failures", "[0s 1s 3s 7s]")
 		s.wantGaveUp("no attempts left")
 	})

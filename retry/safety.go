@@ -7,6 +7,18 @@ import (
 	"tripkit.example/tripkit/internal/reqbody"
 )
 
+// hazard says why req must not be sent again, or returns "". untouched is set if the
+// server is known not to have acted on it.
+func (c *Config) hazard(req *http.Request, untouched bool) string {
+	switch {
+	case !untouched && !c.Idempotent && !isIdempotent(req):
+		return reasonUnsafe
+	case !isReplayable(req):
+		return reasonBody
+	}
+	return ""
+}
+
 // isIdempotent reports whether sending req twice does no more than sending it
 // once (RFC 9110 §9.2.2). The two headers are those that net/http honours.
 func isIdempotent(req *http.Request) bool {

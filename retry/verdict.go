@@ -70,11 +70,17 @@ func (c *call) judgeResponse(resp *http.Response) verdict {
 		v.reason, v.asked = "rate limit", refusal.Wait
 		v.turnedAway = refusal.RetryAfter && resp.StatusCode == http.StatusTooManyRequests && !redirect.Followed(c.req, resp)
 	}
-	// Some APIs know better than their status does.
-	for _, name := range [...]string{"X-Should-Retry", "Stripe-Should-Retry"} {
-		if advice := resp.Header.Get(name); advice == "true" || advice == "false" {
-			v.failed = advice == "true"
+	v.failed = advised(resp, v.failed)
+	return v
+}
+
+// advised returns whether an error response asks to be repeated, or else presumed.
+// Some APIs know better than their status does.
+func advised(resp *http.Response, presumed bool) bool {
+	for _, name := range [...]string{"Stripe-Should-Retry", "X-Should-Retry"} {
+		if advice := resp.Header.Get(name); resp.StatusCode >= http.StatusBadRequest && (advice == "true" || advice == "false") {
+			return advice == "true"
 		}
 	}
-	return v
+	return presumed
 }

@@ -22,6 +22,8 @@ type Report struct {
 	Inconclusive bool
 	// Private is set if a shared cache found the response, or a field of it, to be for one person.
 	Private bool
+	// GaveUp is set if the last attempt was worth repeating, but the retry layer could not go on.
+	GaveUp bool
 	// Attempts counts the requests that the retry layer sent. It is 0 for a hit.
 	Attempts int
 	// Waited is the time spent in backoff and in the limiter's queue.
