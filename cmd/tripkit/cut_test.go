@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -45,7 +46,7 @@ func cutShort(w http.ResponseWriter) {
 }
 
 func TestStartingOverKeepsToTheAttempts(t *testing.T) {
-	for _, answers := range []string{"cut,cut,cut", "cut,503,503", "503,cut,cut", "tagged,tagged,tagged"} {
+	for _, answers := range []string{"cut,cut,cut", "cut,503,503", "503,cut,cut", "tagged,tagged,tagged", "503,tagged,tagged"} {
 		t.Run(answers, func(t *testing.T) {
 			t.Parallel()
 			var count atomic.Int64
@@ -107,6 +108,10 @@ func TestWhatRetryWouldNotRepeatIsNotStartedOver(t *testing.T) {
 		}, 200, 1},
 		"a cut 429": {func(w http.ResponseWriter, _ *http.Request) { testkit.Answer(w, 429, later); cutShort(w) }, 429, 1},
 		"a cut 503": {func(w http.ResponseWriter, _ *http.Request) { testkit.Answer(w, 503, later); cutShort(w) }, 503, 1},
+		"advice against it": {func(w http.ResponseWriter, _ *http.Request) {
+			testkit.Answer(w, 500, "X-Should-Retry: false")
+			cutShort(w)
+		}, 500, 1},
 		"a 503 for the rest": {func(w http.ResponseWriter, r *http.Request) {
 			if r.Header.Get("Range") != "" {
 				testkit.Answer(w, 503, later)
@@ -122,17 +127,57 @@ func TestWhatRetryWouldNotRepeatIsNotStartedOver(t *testing.T) {
 	}
 }
 
-func TestABodyThatIsDamagedInTheCacheIsFetchedAgain(t *testing.T) {
-	body := strings.Repeat("a", 9<<20) + "end" // so long that it is checked only as it streams
-	site := serve(t, func(w http.ResponseWriter, _ *http.Request) {
-		testkit.Answer(w, 200, "Cache-Control: max-age=60")
-		io.WriteString(w, body)
-	})
-	sh := newShell(t)
-	whole := sh.run(0, "fetch", "--cache", "c", site.URL).only()
+// streamed is so long that the cache checks it only as it streams.
+var streamed = strings.Repeat("a", 9<<20) + "end"
+
+// cacheDamaged fetches a streamed body into the cache c, and spoils it there.
+func cacheDamaged(sh shell, url string) result {
+	whole := sh.run(0, "fetch", "--cache", "c", url).only()
 	for _, name := range sh.files() {
 		sh.write(name, strings.Replace(sh.read(name), "end", "END", 1))
 	}
+	return whole
+}
+
+func TestABodyThatIsDamagedInTheCacheIsFetchedAgain(t *testing.T) {
+	site := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		testkit.Answer(w, 200, "Cache-Control: max-age=60")
+		io.WriteString(w, streamed)
+	})
+	sh := newShell(t)
+	whole := cacheDamaged(sh, site.URL)
 	testkit.Equal(t, "hash", sh.run(0, "fetch", "--cache", "c", site.URL).only().SHA256, whole.SHA256)
 	testkit.Equal(t, "requests", site.requests(), 2)
+}
+
+func TestADamagedBodyThatStandsInForAFailureIsNotFetchedAgain(t *testing.T) {
+	var down atomic.Bool
+	site := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		if down.Swap(true) {
+			testkit.Answer(w, 500, "Retry-After: 3600")
+			return
+		}
+		testkit.Answer(w, 200, "Cache-Control: max-age=0, stale-if-error=600", `ETag: "1"`)
+		io.WriteString(w, streamed)
+	})
+	sh := newShell(t)
+	cacheDamaged(sh, site.URL)
+	r := sh.run(1, "fetch", "--cache", "c", site.URL).only()
+	testkit.Equal(t, "outcome and requests", [2]any{r.Cache, site.requests()}, [2]any{"stale", 2})
+}
+
+func TestReadersThatWereLeftBehindStartOverAlone(t *testing.T) {
+	site := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		time.Sleep(200 * time.Millisecond) // for all to join
+		testkit.Answer(w, 200, "Cache-Control: max-age=60")
+		io.WriteString(w, streamed)
+	})
+	sh := newShell(t)
+	p := sh.command(append([]string{"fetch", "--attempts", "2"}, slices.Repeat([]string{site.URL}, 8)...)...)
+	p.Env = append(p.Env, "TMPDIR="+sh.dir+"/missing") // so nothing can spill
+	p.start().Wait()
+	testkit.Equal(t, "lines", len(p.results()), 8)
+	for _, r := range p.results() {
+		testkit.Equal(t, "error and bytes", [2]any{r.Error, r.Bytes}, [2]any{"", int64(len(streamed))})
+	}
 }

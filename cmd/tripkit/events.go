@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"sync"
 	"sync/atomic"
 
@@ -32,11 +31,10 @@ func warnOnce(console *console) transport.Observer {
 	}
 }
 
-// An attemptTally notes what the retry layer gave up on. An error has no Report, and a
-// Report does not tell a 403 that is a rate limit from any other.
+// An attemptTally counts the attempts that ended in an error, which has no Report.
 type attemptTally struct {
-	isRestart      bool // the URL has used attempts before these
-	failed, status atomic.Int64
+	isRestart bool // the URL has used attempts before these
+	failed    atomic.Int64
 }
 
 type tallyKey struct{}
@@ -54,17 +52,15 @@ func countAttempts(ctx context.Context, e transport.Event) {
 	if e.Kind == transport.EventRetryGaveUp {
 		if t, ok := tallyIn(ctx); ok {
 			t.failed.Store(int64(e.Attempt))
-			t.status.Store(int64(e.Status))
 		}
 	}
 }
 
-// gaveUpOn compares statuses, since the cache may have answered in place of the failure.
-func (t *attemptTally) gaveUpOn(resp *http.Response) bool {
-	return resp != nil && int64(resp.StatusCode) == t.status.Load()
-}
-
-// total counts the attempts at resuming a body too, if they failed.
-func (t *attemptTally) total(resp *http.Response) int {
-	return max(transport.ReportOf(resp).Attempts, int(t.failed.Load()))
+// total counts the attempts at resuming a body too, if they failed. The first
+// of those is the last of the Report's.
+func (t *attemptTally) total(report transport.Report) int {
+	if failed := int(t.failed.Load()); failed > 0 && !report.GaveUp {
+		return max(report.Attempts, 1) + failed - 1
+	}
+	return report.Attempts
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -79,9 +80,11 @@ func (f *fetcher) download(ctx context.Context, target *url.URL, r *result, buff
 		if answered {
 			err = f.read(r, req, resp, buffer)
 		}
-		spent := tally.total(resp)
-		r.Attempts, r.gaveUp, used = r.Attempts+spent, tally.gaveUpOn(resp), used+max(spent, 1)
-		if err == nil || !answered || isFatal(err) {
+		report := transport.ReportOf(resp)
+		spent := tally.total(report)
+		standsIn := report.Cache == transport.CacheStale && spent > 0 // for a server that has just failed
+		r.Attempts, r.gaveUp, used = r.Attempts+spent, report.GaveUp && !standsIn, used+max(spent, 1)
+		if err == nil || !answered || standsIn || isFatal(err) {
 			return resp, err
 		}
 		wait, again := f.planRestart(resp, used, err)
@@ -89,12 +92,19 @@ func (f *fetcher) download(ctx context.Context, target *url.URL, r *result, buff
 			return resp, err
 		}
 		dedupe.Release(resp)
+		if errors.Is(err, dedupe.ErrLeftBehind) {
+			ctx = transport.Override[loner]{}.With(ctx, loner(rand.Text()))
+		}
 		if err := waiting.Sleep(ctx, wait); err != nil {
 			return nil, err
 		}
 		ctx = retry.WithConfig(ctx, retry.Config{MaxAttempts: f.attempts - used})
 	}
 }
+
+// A loner is an override that no two requests have in common, so that those who were left
+// behind do not join one another and fall behind again.
+type loner string
 
 func (f *fetcher) planRestart(resp *http.Response, attempts int, cut error) (wait time.Duration, ok bool) {
 	source := transport.ReportOf(resp).Cache
