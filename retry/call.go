@@ -68,7 +68,7 @@ func (c *call) plan(verdict verdict, resp *http.Response, err error) (wait time.
 		return 0, false
 	}
 	wait = max(c.config.backoff(c.attempts), verdict.asked)
-	if reason := c.obstacle(verdict, wait, err); reason != "" {
+	if reason := c.obstacle(verdict, wait); reason != "" {
 		c.emit(transport.EventRetryGaveUp, reason, wait, resp, err)
 		return 0, false
 	}
@@ -101,8 +101,8 @@ const (
 )
 
 // obstacle says why there can be no further attempt, or pays for one and returns "".
-func (c *call) obstacle(v verdict, wait time.Duration, err error) string {
-	switch hazard := c.config.hazard(c.req, v.turnedAway || neverSent(err)); {
+func (c *call) obstacle(v verdict, wait time.Duration) string {
+	switch hazard := c.config.hazard(c.req, v.untouched); {
 	case c.attempts >= c.config.MaxAttempts:
 		return reasonAttempts
 	case hazard != "":

@@ -20,15 +20,27 @@ func (l *Layer) PlanRestart(ctx context.Context, resp *http.Response, attempts i
 		return 0, false
 	}
 	t, err := newRoundTripper(link.Link{}, l.config, l.budget).under(ctx)
-	// A restart repeats the first hop, which may be a POST that was redirected to this GET.
-	if err != nil || t.config.hazard(redirect.First(resp.Request, nil), false) != "" {
+	if err != nil {
 		return 0, false
 	}
-	call := call{roundTripper: t, req: resp.Request.WithContext(ctx), attempts: max(attempts, 1)}
-	verdict := call.judge(nil, cut)
-	verdict.failed = verdict.failed && advised(resp, true)
-	verdict.asked, _ = pushback.RetryAfter(resp.Header)
-	return call.plan(verdict, nil, cut)
+	call := call{roundTripper: t, req: t.hopToJudge(resp.Request).WithContext(ctx), attempts: max(attempts, 1)}
+	verdict := call.judgeError(cut)
+	if resp.StatusCode >= http.StatusBadRequest {
+		verdict.failed = verdict.failed && advised(resp, true)
+		verdict.asked, _ = pushback.RetryAfter(resp.Header)
+	}
+	return call.plan(call.decide(verdict, nil, cut), nil, cut)
+}
+
+// hopToJudge returns last, or an earlier hop that must not be repeated, such as a POST
+// that was redirected to a GET. A restart sends them all again.
+func (t *roundTripper) hopToJudge(last *http.Request) *http.Request {
+	for hop := last; hop != nil; hop = redirect.Before(hop, nil) {
+		if t.config.hazard(hop, false) != "" {
+			return hop
+		}
+	}
+	return last
 }
 
 // An abandonedError is a cut that the layer gave up on while resuming. A restart

@@ -12,6 +12,7 @@ import (
 
 	"tripkit.example/tripkit/internal/testkit"
 	"tripkit.example/tripkit/retry"
+	"tripkit.example/tripkit/transport"
 )
 
 func TestARestartIsJudgedAsAnAttempt(t *testing.T) {
@@ -67,9 +68,10 @@ func thenCut(answer http.HandlerFunc) http.HandlerFunc {
 	}
 }
 
-func TestARestartAfterARedirectIsAsSafeAsTheFirstRequest(t *testing.T) {
+func TestARestartAfterARedirectIsAsSafeAsEveryHop(t *testing.T) {
 	for method, want := range map[string]bool{"POST": false, "PUT": true, "GET": true} {
-		_, ok := planRestart(t, retry.Config{}, method, func(w http.ResponseWriter, r *http.Request) {
+		var events testkit.Events
+		_, ok := planRestart(t, retry.Config{Observer: events.Observe}, method, func(w http.ResponseWriter, r *http.Request) {
 			if next, more := map[string]string{"/": "/placed", "/placed": "/receipt"}[r.URL.Path]; more {
 				http.Redirect(w, r, next, http.StatusSeeOther)
 				return
@@ -77,7 +79,27 @@ func TestARestartAfterARedirectIsAsSafeAsTheFirstRequest(t *testing.T) {
 			thenCut(saying(200, "a start"))(w, r)
 		})
 		testkit.Equal(t, method, ok, want)
+		testkit.Equal(t, "an event for giving up", len(events.Of(transport.EventRetryGaveUp)) == 1, !want)
 	}
+}
+
+func TestAWriteBetweenTwoReadsIsNotRestarted(t *testing.T) {
+	var resp *http.Response
+	for _, method := range []string{"GET", "POST", "GET"} { // as when the POST is cloned from a resp.Request
+		req := testkit.Request(t.Context(), method, page, nil)
+		req.Response = resp
+		resp = &http.Response{StatusCode: http.StatusOK, Request: req}
+	}
+	_, ok := testkit.Must(retry.New(retry.Config{})).PlanRestart(t.Context(), resp, 1, io.ErrUnexpectedEOF)
+	testkit.Equal(t, "restart", ok, false)
+}
+
+func TestAnOuterLayerLeavesWordThatAnInnerOneGaveUp(t *testing.T) {
+	play(t, func(s *scene) {
+		s.set(retry.Config{}, status(503))
+		s.stack = testkit.Must(retry.New(retry.Config{Statuses: []int{409}})).Wrap(s.stack)
+		testkit.Equal(s, "GaveUp", transport.ReportOf(s.get().Response).GaveUp, true)
+	})
 }
 
 func TestARestartHeedsWhatTheCutResponseSaid(t *testing.T) {
@@ -94,6 +116,7 @@ func TestARestartHeedsWhatTheCutResponseSaid(t *testing.T) {
 		"no limit":            {saying(403, "forbidden"), time.Millisecond},
 		"advice against it":   {saying(500, "no", "X-Should-Retry: false"), 0},
 		"a wait":              {saying(404, "not yet", "Retry-After: 20"), 20 * time.Second},
+		"one on a success":    {saying(200, "a start", "Retry-After: 900"), time.Millisecond},
 		"too long a wait":     {saying(404, "not yet", "Retry-After: 3600"), 0},
 	} {
 		wait, ok := planRestart(t, config, "GET", thenCut(c.answer))

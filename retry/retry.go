@@ -85,7 +85,7 @@ func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	call.makeResumable(resp)
 	report := transport.Annotate(req, resp)
-	report.Attempts, report.GaveUp = call.attempts, call.stoppedShort
+	report.Attempts, report.GaveUp = call.attempts, report.GaveUp || call.stoppedShort
 	report.Waited += call.waited
 	return resp, nil
 }

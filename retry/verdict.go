@@ -33,31 +33,41 @@ func (a Attempt) Peek(limit int) []byte {
 
 // A verdict says whether an attempt is worth repeating.
 type verdict struct {
-	reason     string
-	asked      time.Duration // the wait that the server ordered
-	failed     bool
-	turnedAway bool // the server said that it did nothing, and when to come back
+	reason    string
+	asked     time.Duration // the wait that the server ordered
+	failed    bool
+	untouched bool // the server never got the request, or said that it did nothing and when to come back
 }
 
 func (c *call) judge(resp *http.Response, err error) verdict {
-	var v verdict
-	switch {
-	case err == nil:
-		v = c.judgeResponse(resp)
-	case c.req.Context().Err() != nil || errors.Is(err, transport.ErrRefused):
-		return v // not even Decide can help
-	case errors.Is(err, ErrAttemptTimeout):
-		v = verdict{failed: true, reason: "attempt timeout"}
-	default:
-		v = verdict{failed: canHeal(err) || isProxyAnswer(err, c.config.Statuses), reason: "network error"}
+	if err != nil {
+		v := c.judgeError(err)
+		v.untouched = neverSent(err)
+		return c.decide(v, resp, err)
+	}
+	v := c.decide(c.judgeResponse(resp), resp, nil)
+	if v.failed && v.asked == 0 {
+		v.asked, _ = pushback.RetryAfter(resp.Header)
+	}
+	return v
+}
+
+// decide gives Config.Decide the last word on v.
+func (c *call) decide(v verdict, resp *http.Response, err error) verdict {
+	if err != nil && (c.req.Context().Err() != nil || errors.Is(err, transport.ErrRefused)) {
+		return verdict{} // not even Decide can help
 	}
 	if c.config.Decide != nil {
 		v.failed = c.config.Decide(Attempt{c.attempts, c.req, resp, err, v.failed})
 	}
-	if v.failed && resp != nil && v.asked == 0 {
-		v.asked, _ = pushback.RetryAfter(resp.Header)
-	}
 	return v
+}
+
+func (c *call) judgeError(err error) verdict {
+	if errors.Is(err, ErrAttemptTimeout) {
+		return verdict{failed: true, reason: "attempt timeout"}
+	}
+	return verdict{failed: canHeal(err) || isProxyAnswer(err, c.config.Statuses), reason: "network error"}
 }
 
 func (c *call) judgeResponse(resp *http.Response) verdict {
@@ -68,7 +78,7 @@ func (c *call) judgeResponse(resp *http.Response) verdict {
 	if refusal, ok := pushback.RefusalOf(c.req.Context(), resp); ok {
 		v.failed = v.failed || slices.Contains(c.config.Statuses, http.StatusTooManyRequests)
 		v.reason, v.asked = "rate limit", refusal.Wait
-		v.turnedAway = refusal.RetryAfter && resp.StatusCode == http.StatusTooManyRequests && !redirect.Followed(c.req, resp)
+		v.untouched = refusal.RetryAfter && resp.StatusCode == http.StatusTooManyRequests && !redirect.Followed(c.req, resp)
 	}
 	v.failed = advised(resp, v.failed)
 	return v
@@ -78,7 +88,7 @@ func (c *call) judgeResponse(resp *http.Response) verdict {
 // Some APIs know better than their status does.
 func advised(resp *http.Response, presumed bool) bool {
 	for _, name := range [...]string{"Stripe-Should-Retry", "X-Should-Retry"} {
-		if advice := resp.Header.Get(name); resp.StatusCode >= http.StatusBadRequest && (advice == "true" || advice == "false") {
+		if advice := resp.Header.Get(name); advice == "true" || advice == "false" {
 			return advice == "true"
 		}
 	}
