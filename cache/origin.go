@@ -164,7 +164,7 @@ func (x *exchange) answerDespiteFailure(r *reply) *http.Response {
 	}
 	_ = failure.Body.Close()
 	a.passOn(failure)
-	return x.deliver(a, stale, "stale-if-error")
+	return x.deliver(a, stale, provenance.ReasonStaleIfError)
 }
 
 // passOn adds what belongs to the caller whose request went out.

@@ -166,18 +166,57 @@ func TestADamagedBodyThatStandsInForAFailureIsNotFetchedAgain(t *testing.T) {
 	testkit.Equal(t, "outcome and requests", [2]any{r.Cache, site.requests()}, [2]any{"stale", 2})
 }
 
-func TestReadersThatWereLeftBehindStartOverAlone(t *testing.T) {
-	site := serve(t, func(w http.ResponseWriter, _ *http.Request) {
-		time.Sleep(200 * time.Millisecond) // for all to join
-		testkit.Answer(w, 200, "Cache-Control: max-age=60")
+func TestADamagedBodyIsFetchedAgainThoughItsRefreshFails(t *testing.T) {
+	site := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("If-None-Match") != "" {
+			testkit.Answer(w, 500, "Retry-After: 3600")
+			return
+		}
+		testkit.Answer(w, 200, "Cache-Control: max-age=0, stale-while-revalidate=600", `ETag: "1"`)
 		io.WriteString(w, streamed)
 	})
 	sh := newShell(t)
-	p := sh.command(append([]string{"fetch", "--attempts", "2"}, slices.Repeat([]string{site.URL}, 8)...)...)
-	p.Env = append(p.Env, "TMPDIR="+sh.dir+"/missing") // so nothing can spill
-	p.start().Wait()
-	testkit.Equal(t, "lines", len(p.results()), 8)
-	for _, r := range p.results() {
-		testkit.Equal(t, "error and bytes", [2]any{r.Error, r.Bytes}, [2]any{"", int64(len(streamed))})
+	whole := cacheDamaged(sh, site.URL)
+	testkit.Equal(t, "hash", sh.run(0, "fetch", "--cache", "c", site.URL).only().SHA256, whole.SHA256)
+}
+
+func TestReadersThatWereLeftBehindStartOverAlone(t *testing.T) {
+	for _, flags := range [][]string{nil, {"--cache", "c"}} {
+		var count atomic.Int64
+		site := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			time.Sleep(200 * time.Millisecond)    // for all to join
+			if count.Add(1) > 1 && flags != nil { // so that what they share is a stand-in
+				testkit.Answer(w, 500, "X-Should-Retry: false")
+				return
+			}
+			testkit.Answer(w, 200, "Cache-Control: max-age=0, stale-if-error=600", `ETag: "1"`)
+			io.WriteString(w, streamed)
+		})
+		sh, args := newShell(t), append([]string{"fetch", "--attempts", "2", site.URL}, flags...)
+		sh.run(0, args...)
+		p := sh.command(slices.Insert(args, 3, slices.Repeat([]string{site.URL}, 7)...)...)
+		p.Env = append(p.Env, "TMPDIR="+sh.dir+"/missing") // so nothing can spill
+		testkit.Equal(t, "the exit", p.start().Wait(), nil)
+		testkit.Equal(t, "lines", len(p.results()), 8)
+		for _, r := range p.results() {
+			testkit.Equal(t, "error and bytes", [2]any{r.Error, r.Bytes}, [2]any{"", int64(len(streamed))})
+		}
 	}
+}
+
+func TestAttemptsAreThoseOfTheLastHop(t *testing.T) {
+	var down atomic.Bool
+	site := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.URL.Path == "/page":
+			io.WriteString(w, "page")
+		case down.Swap(true):
+			w.WriteHeader(http.StatusInternalServerError)
+		default:
+			testkit.Answer(w, 301, "Location: /page", "Cache-Control: max-age=0, stale-if-error=600", `ETag: "1"`)
+		}
+	})
+	sh, args := newShell(t), []string{"fetch", "--cache", "c", "--attempts", "2", site.URL}
+	sh.run(0, args...)
+	testkit.Equal(t, "attempts", sh.run(0, args...).only().Attempts, 1)
 }

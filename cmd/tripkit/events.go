@@ -59,7 +59,8 @@ func countAttempts(ctx context.Context, e transport.Event) {
 // total counts the attempts at resuming a body too, if they failed. The first
 // of those is the last of the Report's.
 func (t *attemptTally) total(report transport.Report) int {
-	if failed := int(t.failed.Load()); failed > 0 && !report.GaveUp {
+	inBackground := report.Cache == transport.CacheStale && !standsIn(report)
+	if failed := int(t.failed.Load()); failed > 0 && !report.GaveUp && !inBackground {
 		return max(report.Attempts, 1) + failed - 1
 	}
 	return report.Attempts

@@ -14,6 +14,7 @@ import (
 	"tripkit.example/tripkit"
 	"tripkit.example/tripkit/dedupe"
 	"tripkit.example/tripkit/internal/canonical"
+	"tripkit.example/tripkit/internal/provenance"
 	"tripkit.example/tripkit/internal/secret"
 	"tripkit.example/tripkit/internal/urllist"
 	"tripkit.example/tripkit/internal/waiting"
@@ -82,9 +83,8 @@ func (f *fetcher) download(ctx context.Context, target *url.URL, r *result, buff
 		}
 		report := transport.ReportOf(resp)
 		spent := tally.total(report)
-		standsIn := report.Cache == transport.CacheStale && spent > 0 // for a server that has just failed
-		r.Attempts, r.gaveUp, used = r.Attempts+spent, report.GaveUp && !standsIn, used+max(spent, 1)
-		if err == nil || !answered || standsIn || isFatal(err) {
+		r.Attempts, r.gaveUp, used = r.Attempts+spent, report.GaveUp && !standsIn(report), used+max(spent, 1)
+		if err == nil || !answered || isFatal(err) {
 			return resp, err
 		}
 		wait, again := f.planRestart(resp, used, err)
@@ -107,13 +107,19 @@ func (f *fetcher) download(ctx context.Context, target *url.URL, r *result, buff
 type loner string
 
 func (f *fetcher) planRestart(resp *http.Response, attempts int, cut error) (wait time.Duration, ok bool) {
-	source := transport.ReportOf(resp).Cache
-	fromStore := source == transport.CacheHit || source == transport.CacheStale || source == transport.CacheRevalidated
-	if fromStore || errors.Is(cut, dedupe.ErrLeftBehind) { // the server is not at fault
-		return 0, attempts < f.attempts
+	report := transport.ReportOf(resp)
+	switch {
+	case errors.Is(cut, dedupe.ErrLeftBehind):
+	case standsIn(report):
+		return 0, false // the server has just failed, and may have asked for a wait
+	case report.Cache == transport.CacheMiss || report.Cache == transport.CacheBypass:
+		return f.kit.Retry().PlanRestart(f.template.Context(), resp, attempts, cut)
 	}
-	return f.kit.Retry().PlanRestart(f.template.Context(), resp, attempts, cut)
+	return 0, attempts < f.attempts // the server is not at fault
 }
+
+// standsIn reports whether the cache has answered in place of a failure.
+func standsIn(report transport.Report) bool { return report.Reason == provenance.ReasonStaleIfError }
 
 func (r result) outcome() outcome {
 	switch {

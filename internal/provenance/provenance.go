@@ -8,8 +8,11 @@ import (
 	"tripkit.example/tripkit/transport"
 )
 
-// ReasonOnlyIfCached is the Reason of the 504 that a cache makes up for such a request.
-const ReasonOnlyIfCached = "only-if-cached"
+// The Reasons that others have to tell apart.
+const (
+	ReasonOnlyIfCached = "only-if-cached" // of the 504 that a cache makes up for such a request
+	ReasonStaleIfError = "stale-if-error" // of a stored response that stands in for a failure
+)
 
 // IsStore reports whether a cache below answered req without word from the origin.
 func IsStore(req *http.Request, resp *http.Response) bool {
