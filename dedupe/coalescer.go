@@ -38,7 +38,7 @@ type CoalescerConfig struct {
 }
 
 // ErrLeftBehind is the read error of a caller who fell further behind the fastest reader
-// of a shared body than MaxBuffer and MaxSpill allow.
+// of a shared body than MaxBuffer and MaxSpill allow. Ask again: for a minute, that request joins no other.
 var ErrLeftBehind = fanout.ErrLeftBehind
 
 // A Coalescer is a [transport.Layer] that makes one fetch for GET or HEAD requests that

@@ -66,6 +66,9 @@ func (f *flight) admit(ask request, now time.Time) *fanout.Reader {
 	return body
 }
 
+// LeftBehind implements fanout.Owner.
+func (f *flight) LeftBehind() { f.ask.via.flights.keepApart(f.ask.key) }
+
 // Interrupt implements fanout.Owner.
 func (f *flight) Interrupt(cause error) { f.ctx.cancel(cause) }
 

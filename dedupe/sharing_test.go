@@ -30,13 +30,17 @@ func sharers(t *testing.T, config dedupe.CoalescerConfig, callers int, write fun
 		w.Header().Set("ETag", `"1"`)
 		write(w)
 	})
-	stack, bodies := site.under(coalescerOf(config)), make([]io.ReadCloser, callers)
+	defer site.got(t, 1)
+	return openTogether(t, site.under(coalescerOf(config)), callers)
+}
+
+func openTogether(t *testing.T, stack http.RoundTripper, callers int) []io.ReadCloser {
+	bodies := make([]io.ReadCloser, callers)
 	var group sync.WaitGroup
 	for i := range bodies {
 		group.Go(func() { bodies[i] = open(t, stack).Body })
 	}
 	group.Wait()
-	site.got(t, 1)
 	return bodies
 }
 
@@ -63,6 +67,33 @@ func TestAnAbsentReaderStallsNobodyAndNeverGetsAShortBody(t *testing.T) {
 			testkit.Equal(t, "the late reader got it all", bytes.Equal(late, content), c.want == nil)
 		})
 	}
+}
+
+func TestReadersThatWereLeftBehindDoNotJoinOneAnotherAgain(t *testing.T) {
+	content := noise(1 << 20)
+	synctest.Test(t, func(t *testing.T) {
+		site := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			time.Sleep(time.Second)
+			w.Header().Set("ETag", `"1"`)
+			w.Write(content)
+		})
+		stack := site.under(coalescerOf(dedupe.CoalescerConfig{MaxBuffer: 64 << 10, MaxSpill: -1}))
+		readInTurn := func(callers int) (whole int) {
+			for _, body := range openTogether(t, stack, callers) {
+				if got, _ := io.ReadAll(body); bytes.Equal(got, content) {
+					whole++
+				}
+			}
+			return whole
+		}
+		testkit.Equal(t, "whole bodies of the first try", readInTurn(4), 1)
+		testkit.Equal(t, "whole bodies of the second", readInTurn(3), 3)
+		site.got(t, 4)
+
+		time.Sleep(time.Minute)
+		openTogether(t, stack, 4)
+		site.got(t, 5)
+	})
 }
 
 func TestReadersAtAnyPaceGetTheSameBytes(t *testing.T) {

@@ -1,6 +1,7 @@
 package dedupe
 
 import (
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -18,8 +19,9 @@ type flightTable struct {
 
 	mu        sync.Mutex
 	open      map[uint64][]*flight
-	lastEnd   [1024]uint64 // ended, after the last flight of each key. A collision costs a lookup.
-	lastWrite uint64       // ended, after the last write
+	apart     map[uint64]time.Time // until when the requests with a key join no flight
+	lastEnd   [1024]uint64         // ended, after the last flight of each key. A collision costs a lookup.
+	lastWrite uint64               // ended, after the last write
 	nextSweep time.Time
 }
 
@@ -36,9 +38,11 @@ func (c *Coalescer) board(ask request) (f *flight, body *fanout.Reader, leads bo
 	if now.After(t.nextSweep) {
 		t.sweep(now)
 	}
-	for _, f := range t.open[ask.key] {
-		if body := f.admit(ask, now); body != nil {
-			return f, body, false
+	if now.After(t.apart[ask.key]) {
+		for _, f := range t.open[ask.key] {
+			if body := f.admit(ask, now); body != nil {
+				return f, body, false
+			}
 		}
 	}
 	if t.open == nil {
@@ -55,6 +59,18 @@ func (t *flightTable) sweep(now time.Time) {
 	for key := range t.open {
 		t.drop(key, func(f *flight) bool { return now.After(f.joinUntil) })
 	}
+	maps.DeleteFunc(t.apart, func(_ uint64, until time.Time) bool { return now.After(until) })
+}
+
+// keepApart lets readers who were left behind ask again. Together, all but the fastest
+// would fall behind once more.
+func (t *flightTable) keepApart(key uint64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.apart == nil {
+		t.apart = map[uint64]time.Time{}
+	}
+	t.apart[key] = time.Now().Add(solitaryFor)
 }
 
 // endWrite follows a write that writesTo counted the start of.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -92,19 +91,12 @@ func (f *fetcher) download(ctx context.Context, target *url.URL, r *result, buff
 			return resp, err
 		}
 		dedupe.Release(resp)
-		if errors.Is(err, dedupe.ErrLeftBehind) {
-			ctx = transport.Override[loner]{}.With(ctx, loner(rand.Text()))
-		}
 		if err := waiting.Sleep(ctx, wait); err != nil {
 			return nil, err
 		}
 		ctx = retry.WithConfig(ctx, retry.Config{MaxAttempts: f.attempts - used})
 	}
 }
-
-// A loner is an override that no two requests have in common, so that those who were left
-// behind do not join one another and fall behind again.
-type loner string
 
 func (f *fetcher) planRestart(resp *http.Response, attempts int, cut error) (wait time.Duration, ok bool) {
 	report := transport.ReportOf(resp)

@@ -2,6 +2,7 @@ package fanout
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 )
@@ -25,6 +26,9 @@ func (r *Reader) Read(p []byte) (int, error) {
 	}
 	if err != io.EOF && r.ctx.Err() != nil {
 		err = context.Cause(r.ctx) // the source knows only that it was cancelled
+	}
+	if errors.Is(err, ErrLeftBehind) {
+		r.stream.owner.LeftBehind()
 	}
 	_ = r.leave(err)
 	return n, err

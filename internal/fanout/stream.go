@@ -24,8 +24,10 @@ type Limits struct {
 // there even a lone reader pays for a copy.
 const joinableBytes = 256 << 10
 
-// An Owner is what a Stream calls back. Each method is called at most once, with no lock held.
+// An Owner is what a Stream calls back, with no lock held.
 type Owner interface {
+	// LeftBehind says that a reader is about to return ErrLeftBehind.
+	LeftBehind()
 	// Interrupt ends whatever is producing the source, as the last reader has left early.
 	Interrupt(cause error)
 	// Deserted says that the last reader has left and the source, if any, is closed.
