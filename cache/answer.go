@@ -2,6 +2,7 @@ package cache
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"net/http"
 	"strconv"
@@ -85,9 +86,12 @@ func (a *answer) openBody(x *exchange, e *Entry, part rfc9111.Part) error {
 		a.Body = &a.inline
 		return nil
 	}
+	if _, damaged := x.layer.damaged.Load(e.BodyID); damaged {
+		return ErrCorrupt
+	}
 	body, err := x.layer.store.OpenBody(x.req.Context(), e, part.Offset)
 	if err == nil {
-		a.Body = &storedBody{body, part.Length, x.layer, x.req}
+		a.Body = &storedBody{body, e.BodyID, part.Length, x.layer, x.req}
 	}
 	return err
 }
@@ -95,6 +99,7 @@ func (a *answer) openBody(x *exchange, e *Entry, part rfc9111.Part) error {
 // storedBody holds a store's reader to the length that the response declares.
 type storedBody struct {
 	io.ReadCloser
+	id    Digest
 	left  int64
 	layer *Layer
 	req   *http.Request
@@ -109,6 +114,9 @@ func (b *storedBody) Read(p []byte) (int, error) {
 		err = io.ErrUnexpectedEOF
 	}
 	if err != nil && err != io.EOF { // even ErrGone, as it is too late for a miss
+		if errors.Is(err, ErrCorrupt) {
+			b.layer.damaged.Store(b.id, nil)
+		}
 		b.layer.reportError(b.req, "read", err)
 	}
 	return n, err

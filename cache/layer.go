@@ -14,6 +14,7 @@ import (
 	"hash/maphash"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"tripkit.example/tripkit/internal/identity"
@@ -34,6 +35,7 @@ type Layer struct {
 	refresher refresher
 	tally     tally
 	removals  removals
+	damaged   sync.Map // the BodyIDs that failed in mid-read, which a read-only store cannot drop
 }
 
 // New returns a cache. Its error names the field of config that is wrong.

@@ -91,17 +91,24 @@ func TestAReaderThatMeetsAWriterSeesNoDamageAndCostsNoEntry(t *testing.T) {
 }
 
 func TestDamageDeepInALargeBodyIsOneReadError(t *testing.T) {
-	dir, body := t.TempDir(), storetest.Body(1, 9<<20)
-	stack := cacheOn(open(t, dir, diskstore.Config{}), serveBody(t, body))
-	expect(t, stack, transport.CacheMiss, body)
-	path := entryFiles(dir)[0]
-	_ = os.WriteFile(path, flip(testkit.Must(os.ReadFile(path)), 5<<20), 0o600)
+	for _, undeletable := range []bool{false, true} {
+		dir, body := t.TempDir(), storetest.Body(1, 9<<20)
+		stack := cacheOn(open(t, dir, diskstore.Config{}), serveBody(t, body))
+		expect(t, stack, transport.CacheMiss, body)
+		path := entryFiles(dir)[0]
+		damaged := flip(testkit.Must(os.ReadFile(path)), 5<<20)
+		_ = os.WriteFile(path, damaged, 0o600)
 
-	page, err := testkit.Try(stack, testkit.Get(t.Context(), "http://site.test/"))
-	if !errors.Is(err, cache.ErrCorrupt) || !bytes.HasPrefix(body, []byte(page.Text)) {
-		t.Errorf("got %d bytes and %v, want only right ones and ErrCorrupt", len(page.Text), err)
+		page, err := testkit.Try(stack, testkit.Get(t.Context(), "http://site.test/"))
+		if !errors.Is(err, cache.ErrCorrupt) || !bytes.HasPrefix(body, []byte(page.Text)) {
+			t.Errorf("got %d bytes and %v, want only right ones and ErrCorrupt", len(page.Text), err)
+		}
+		if undeletable { // permissions would not stop root
+			_ = os.WriteFile(path, damaged, 0o600)
+		}
+		expect(t, stack, transport.CacheMiss, body)
+		expect(t, stack, transport.CacheHit, body)
 	}
-	expect(t, stack, transport.CacheMiss, body)
 }
 
 func TestAFileUnderTheWrongNameIsNotServed(t *testing.T) {
