@@ -30,9 +30,6 @@ func checkRedirect(next *http.Request, chain []*http.Request) error {
 	if len(chain) > maxRedirects {
 		return fmt.Errorf("stopped after %d redirects", maxRedirects)
 	}
-	if tally, ok := tallyIn(next.Context()); ok {
-		tally.failed.Store(0) // it counts for the last hop, as a Report does
-	}
 	next.URL.RawQuery = canonical.EscapeIllegal(next.URL.RawQuery) // servers leave spaces in it
 	first := chain[0]
 	if first.Header["Referer"] == nil {

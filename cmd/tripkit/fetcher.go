@@ -13,7 +13,6 @@ import (
 	"tripkit.example/tripkit"
 	"tripkit.example/tripkit/dedupe"
 	"tripkit.example/tripkit/internal/canonical"
-	"tripkit.example/tripkit/internal/provenance"
 	"tripkit.example/tripkit/internal/secret"
 	"tripkit.example/tripkit/internal/urllist"
 	"tripkit.example/tripkit/internal/waiting"
@@ -71,22 +70,22 @@ func (f *fetcher) fetch(entry urllist.Entry, buffer []byte) (outcome, error) {
 // download starts over when a body is cut and cannot be resumed, as most compressed ones cannot.
 // The retry layer could not do that alone, since its caller already has the first bytes.
 func (f *fetcher) download(ctx context.Context, target *url.URL, r *result, buffer []byte) (*http.Response, error) {
-	for used := 0; ; {
-		tally := &attemptTally{isRestart: used > 0}
-		req := requestFor(f.template.WithContext(tally.into(ctx)), target)
+	for trip := (&journey{stack: f.stack}); ; {
+		req := requestFor(f.template.WithContext(ctx), target)
 		*r = result{URL: r.URL, Attempts: r.Attempts, id: idOf(req)}
-		resp, err := newClient(f.stack).Do(req)
+		resp, err := trip.start(req)
 		answered := err == nil
 		if answered {
 			err = f.read(r, req, resp, buffer)
 		}
 		report := transport.ReportOf(resp)
-		spent := tally.total(report)
-		r.Attempts, r.gaveUp, used = r.Attempts+spent, report.GaveUp && !standsIn(report), used+max(spent, 1)
+		spent := trip.tally.total(report)
+		r.Attempts, r.gaveUp = r.Attempts+spent, report.GaveUp && !standsIn(report)
+		trip.used += max(spent, 1)
 		if err == nil || !answered || isFatal(err) {
 			return resp, err
 		}
-		wait, again := f.planRestart(resp, used, err)
+		wait, again := f.planRestart(resp, trip.used, err)
 		if !again {
 			return resp, err
 		}
@@ -94,24 +93,21 @@ func (f *fetcher) download(ctx context.Context, target *url.URL, r *result, buff
 		if err := waiting.Sleep(ctx, wait); err != nil {
 			return nil, err
 		}
-		ctx = retry.WithConfig(ctx, retry.Config{MaxAttempts: f.attempts - used})
+		ctx = retry.WithConfig(ctx, retry.Config{MaxAttempts: max(f.attempts-trip.used, 1)})
 	}
 }
 
 func (f *fetcher) planRestart(resp *http.Response, attempts int, cut error) (wait time.Duration, ok bool) {
 	report := transport.ReportOf(resp)
-	switch {
-	case errors.Is(cut, dedupe.ErrLeftBehind):
+	switch leftBehind := errors.Is(cut, dedupe.ErrLeftBehind); {
 	case standsIn(report):
-		return 0, false // the server has just failed, and may have asked for a wait
+		return 0, leftBehind // only the cache would be asked, so it takes no attempt
+	case leftBehind:
 	case report.Cache == transport.CacheMiss || report.Cache == transport.CacheBypass:
 		return f.kit.Retry().PlanRestart(f.template.Context(), resp, attempts, cut)
 	}
 	return 0, attempts < f.attempts // the server is not at fault
 }
-
-// standsIn reports whether the cache has answered in place of a failure.
-func standsIn(report transport.Report) bool { return report.Reason == provenance.ReasonStaleIfError }
 
 func (r result) outcome() outcome {
 	switch {
