@@ -38,7 +38,7 @@ type CoalescerConfig struct {
 }
 
 // ErrLeftBehind is the read error of a caller who fell further behind the fastest reader
-// of a shared body than MaxBuffer and MaxSpill allow. Ask again: for a minute, that request joins no other.
+// of a shared body than MaxBuffer and MaxSpill allow. The next such request within a minute goes alone.
 var ErrLeftBehind = fanout.ErrLeftBehind
 
 // A Coalescer is a [transport.Layer] that makes one fetch for GET or HEAD requests that
@@ -119,6 +119,9 @@ func (t *coalescing) join(req *http.Request, host uint64, shortcut link.Shortcut
 		return t.sendAlone(ask, below)
 	}
 	f, body, leads := t.board(ask)
+	if f == nil {
+		return t.sendAlone(ask, below)
+	}
 	if leads {
 		if shortcut != nil && t.flights.mayHaveChanged(ask.key, ended) {
 			below = t.Below() // looks again

@@ -67,7 +67,7 @@ func (f *flight) admit(ask request, now time.Time) *fanout.Reader {
 }
 
 // LeftBehind implements fanout.Owner.
-func (f *flight) LeftBehind() { f.ask.via.flights.keepApart(f.ask.key) }
+func (f *flight) LeftBehind() { f.ask.via.flights.oweLoneTurn(f.ask.key) }
 
 // Interrupt implements fanout.Owner.
 func (f *flight) Interrupt(cause error) { f.ctx.cancel(cause) }

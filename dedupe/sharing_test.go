@@ -90,9 +90,12 @@ func TestReadersThatWereLeftBehindDoNotJoinOneAnotherAgain(t *testing.T) {
 		testkit.Equal(t, "whole bodies of the second", readInTurn(3), 3)
 		site.got(t, 4)
 
-		time.Sleep(time.Minute)
-		openTogether(t, stack, 4)
+		testkit.Equal(t, "whole bodies of a new crowd", readInTurn(4), 1)
 		site.got(t, 5)
+
+		time.Sleep(time.Minute) // and those who were left behind never come back
+		openTogether(t, stack, 4)
+		site.got(t, 6)
 	})
 }
 

@@ -19,10 +19,17 @@ type flightTable struct {
 
 	mu        sync.Mutex
 	open      map[uint64][]*flight
-	apart     map[uint64]time.Time // until when the requests with a key join no flight
-	lastEnd   [1024]uint64         // ended, after the last flight of each key. A collision costs a lookup.
-	lastWrite uint64               // ended, after the last write
+	owed      map[uint64]loneTurns
+	lastEnd   [1024]uint64 // ended, after the last flight of each key. A collision costs a lookup.
+	lastWrite uint64       // ended, after the last write
 	nextSweep time.Time
+}
+
+// loneTurns are owed to the readers of one key who were left behind. If they asked
+// again together, all but the fastest would fall behind once more.
+type loneTurns struct {
+	count int
+	until time.Time
 }
 
 // writesTo counts the starts and ends of writes to a resource.
@@ -30,7 +37,8 @@ func (t *flightTable) writesTo(resource uint64) *atomic.Uint32 { return slotOf(t
 
 func slotOf[T any](slots []T, hash uint64) *T { return &slots[hash%uint64(len(slots))] }
 
-// board joins a flight that matches, or else opens one for the caller to lead.
+// board joins a flight that matches, or else opens one for the caller to lead. It returns
+// none if the caller has to go alone.
 func (c *Coalescer) board(ask request) (f *flight, body *fanout.Reader, leads bool) {
 	t, now := &c.flights, time.Now()
 	t.mu.Lock()
@@ -38,11 +46,13 @@ func (c *Coalescer) board(ask request) (f *flight, body *fanout.Reader, leads bo
 	if now.After(t.nextSweep) {
 		t.sweep(now)
 	}
-	if now.After(t.apart[ask.key]) {
-		for _, f := range t.open[ask.key] {
-			if body := f.admit(ask, now); body != nil {
-				return f, body, false
-			}
+	if turns := t.owed[ask.key]; turns.count > 0 && now.Before(turns.until) {
+		t.owed[ask.key] = loneTurns{turns.count - 1, turns.until}
+		return nil, nil, false
+	}
+	for _, f := range t.open[ask.key] {
+		if body := f.admit(ask, now); body != nil {
+			return f, body, false
 		}
 	}
 	if t.open == nil {
@@ -59,18 +69,16 @@ func (t *flightTable) sweep(now time.Time) {
 	for key := range t.open {
 		t.drop(key, func(f *flight) bool { return now.After(f.joinUntil) })
 	}
-	maps.DeleteFunc(t.apart, func(_ uint64, until time.Time) bool { return now.After(until) })
+	maps.DeleteFunc(t.owed, func(_ uint64, turns loneTurns) bool { return now.After(turns.until) })
 }
 
-// keepApart lets readers who were left behind ask again. Together, all but the fastest
-// would fall behind once more.
-func (t *flightTable) keepApart(key uint64) {
+func (t *flightTable) oweLoneTurn(key uint64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.apart == nil {
-		t.apart = map[uint64]time.Time{}
+	if t.owed == nil {
+		t.owed = map[uint64]loneTurns{}
 	}
-	t.apart[key] = time.Now().Add(solitaryFor)
+	t.owed[key] = loneTurns{t.owed[key].count + 1, time.Now().Add(solitaryFor)}
 }
 
 // endWrite follows a write that writesTo counted the start of.
