@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"syscall"
 	"time"
 
 	"tripkit.example/tripkit/internal/rfc9111"
@@ -114,7 +115,7 @@ func (b *storedBody) Read(p []byte) (int, error) {
 		err = io.ErrUnexpectedEOF
 	}
 	if err != nil && err != io.EOF { // even ErrGone, as it is too late for a miss
-		if errors.Is(err, ErrCorrupt) {
+		if errors.Is(err, ErrCorrupt) || errors.Is(err, ErrGone) || errors.Is(err, syscall.EIO) {
 			b.layer.damaged.Store(b.id, nil)
 		}
 		b.layer.reportError(b.req, "read", err)

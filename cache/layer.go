@@ -35,7 +35,7 @@ type Layer struct {
 	refresher refresher
 	tally     tally
 	removals  removals
-	damaged   sync.Map // the BodyIDs that failed in mid-read, which a read-only store cannot drop
+	damaged   sync.Map // the BodyIDs that failed for good in mid-read, which the store may have been unable to drop
 }
 
 // New returns a cache. Its error names the field of config that is wrong.

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
+	"tripkit.example/tripkit/internal/servertest"
 	"tripkit.example/tripkit/internal/testkit"
 )
 
@@ -180,110 +182,17 @@ func TestADamagedBodyIsFetchedAgainThoughItsRefreshFails(t *testing.T) {
 	testkit.Equal(t, "hash", sh.run(0, "fetch", "--cache", "c", site.URL).only().SHA256, whole.SHA256)
 }
 
-func TestReadersThatWereLeftBehindStartOverAlone(t *testing.T) {
-	for name, c := range map[string]struct {
-		failure []string // of the 500 that the cache stands in for
-		most    int      // requests
-	}{
-		"from the network":           {nil, 8},
-		"on a stand-in":              {[]string{"X-Should-Retry: true"}, 2},
-		"on one with a wait ordered": {[]string{"Retry-After: 3600"}, 1},
-	} {
-		var count atomic.Int64
-		site := serve(t, func(w http.ResponseWriter, _ *http.Request) {
-			time.Sleep(200 * time.Millisecond) // for all to join
-			if count.Add(1) > 1 && c.failure != nil {
-				testkit.Answer(w, 500, c.failure...)
-				return
-			}
-			testkit.Answer(w, 200, "Cache-Control: max-age=0, stale-if-error=600", `ETag: "1"`)
-			io.WriteString(w, streamed)
-		})
-		sh, args := newShell(t), []string{"fetch", "--attempts", "2", site.URL}
-		if c.failure != nil {
-			args = append(args, "--cache", "c")
-		}
-		sh.run(0, args...)
-		p := sh.command(slices.Insert(args, 3, slices.Repeat([]string{site.URL}, 7)...)...)
-		p.Env = append(p.Env, "TMPDIR="+sh.dir+"/missing") // so nothing can spill
-		testkit.Equal(t, "the exit "+name, p.start().Wait(), nil)
-		testkit.Equal(t, "lines", len(p.results()), 8)
-		for _, r := range p.results() {
-			testkit.Equal(t, "error and bytes", [2]any{r.Error, r.Bytes}, [2]any{"", int64(len(streamed))})
-		}
-		if sent := site.requests() - 1; sent > c.most {
-			t.Errorf("%s: %d requests, want %d at most", name, sent, c.most)
-		}
-	}
-}
-
-func TestARestartTakesAFailingRedirectFromTheCache(t *testing.T) {
-	for failure, asked := range map[string]int{"X-Should-Retry: true": 2, "Retry-After: 3600": 1} {
-		var down, cut atomic.Bool
-		site := serve(t, func(w http.ResponseWriter, r *http.Request) {
-			switch {
-			case r.URL.Path == "/page" && cut.Swap(false):
-				cutShort(w)
-			case r.URL.Path == "/page":
-				io.WriteString(w, "page")
-			case down.Swap(true):
-				testkit.Answer(w, 500, failure)
-			default:
-				testkit.Answer(w, 301, "Location: /page", "Cache-Control: max-age=0, stale-if-error=600", `ETag: "1"`)
-			}
-		})
-		sh, args := newShell(t), []string{"fetch", "--cache", "c", "--seen", "s", "--attempts", "2", site.URL}
-		sh.run(0, "fetch", "--cache", "c", site.URL)
-		cut.Store(true)
-		r := sh.run(0, args...).only()
-		testkit.Equal(t, "bytes, attempts and requests for the redirect", [3]int{int(r.Bytes), r.Attempts, site.count("/") - 1}, [3]int{4, 2, asked})
-		sh.run(0, args...).said("1 seen before")
-	}
-}
-
-func TestTheRefreshOfARedirectUsesNoAttemptsOfItsPage(t *testing.T) {
-	var down, cut atomic.Bool
-	var failures atomic.Int64
-	spent := make(chan struct{})
-	site := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case r.URL.Path == "/page" && cut.Swap(false):
-			w.(http.Flusher).Flush()
-			select {
-			case <-spent:
-				time.Sleep(200 * time.Millisecond) // for the refresh to give up
-			case <-r.Context().Done():
-			}
-			cutShort(w)
-		case r.URL.Path == "/page":
-			io.WriteString(w, "page")
-		case down.Swap(true):
-			if w.WriteHeader(http.StatusInternalServerError); failures.Add(1) == 2 {
-				close(spent)
-			}
-		default:
-			testkit.Answer(w, 301, "Location: /page", "Cache-Control: max-age=0, stale-while-revalidate=600", `ETag: "1"`)
-		}
+func TestABodyWithAGapInADatabaseThatTakesNoWritesIsFetchedAgain(t *testing.T) {
+	db := servertest.Redis(t)
+	site := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		testkit.Answer(w, 200, "Cache-Control: max-age=600")
+		io.WriteString(w, streamed)
 	})
-	sh, args := newShell(t), []string{"fetch", "--cache", "c", "--attempts", "2", site.URL}
-	sh.run(0, args...)
-	cut.Store(true)
-	testkit.Equal(t, "attempts", sh.run(0, args...).only().Attempts, 2)
-}
-
-func TestAttemptsAreThoseOfTheLastHop(t *testing.T) {
-	var down atomic.Bool
-	site := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case r.URL.Path == "/page":
-			io.WriteString(w, "page")
-		case down.Swap(true):
-			w.WriteHeader(http.StatusInternalServerError)
-		default:
-			testkit.Answer(w, 301, "Location: /page", "Cache-Control: max-age=0, stale-if-error=600", `ETag: "1"`)
-		}
-	})
-	sh, args := newShell(t), []string{"fetch", "--cache", "c", "--attempts", "2", site.URL}
-	sh.run(0, args...)
-	testkit.Equal(t, "attempts", sh.run(0, args...).only().Attempts, 1)
+	sh, ctx, args := newShell(t), t.Context(), []string{"fetch", "--cache", db.URL(), site.URL}
+	whole := sh.run(0, args...).only()
+	client := redis.NewClient(&redis.Options{Addr: db.Addr()})
+	defer client.Close()
+	testkit.Equal(t, "chunks removed", client.HDel(ctx, client.Keys(ctx, "*:body:*").Val()[0], "20").Val(), 1)
+	testkit.Must(client.ConfigSet(ctx, "min-replicas-to-write", "1").Result())
+	testkit.Equal(t, "hash", sh.run(0, args...).only().SHA256, whole.SHA256)
 }

@@ -70,7 +70,7 @@ func (f *fetcher) fetch(entry urllist.Entry, buffer []byte) (outcome, error) {
 // download starts over when a body is cut and cannot be resumed, as most compressed ones cannot.
 // The retry layer could not do that alone, since its caller already has the first bytes.
 func (f *fetcher) download(ctx context.Context, target *url.URL, r *result, buffer []byte) (*http.Response, error) {
-	for trip := (&journey{stack: f.stack}); ; {
+	for trip := newJourney(f.stack); ; {
 		req := requestFor(f.template.WithContext(ctx), target)
 		*r = result{URL: r.URL, Attempts: r.Attempts, id: idOf(req)}
 		resp, err := trip.start(req)
@@ -90,6 +90,9 @@ func (f *fetcher) download(ctx context.Context, target *url.URL, r *result, buff
 			return resp, err
 		}
 		dedupe.Release(resp)
+		if errors.Is(err, dedupe.ErrLeftBehind) {
+			ctx = alone(ctx)
+		}
 		if err := waiting.Sleep(ctx, wait); err != nil {
 			return nil, err
 		}
@@ -101,7 +104,7 @@ func (f *fetcher) planRestart(resp *http.Response, attempts int, cut error) (wai
 	report := transport.ReportOf(resp)
 	switch leftBehind := errors.Is(cut, dedupe.ErrLeftBehind); {
 	case standsIn(report):
-		return 0, leftBehind // only the cache would be asked, so it takes no attempt
+		return 0, leftBehind // the cache has this hop, so it takes no attempt
 	case leftBehind:
 	case report.Cache == transport.CacheMiss || report.Cache == transport.CacheBypass:
 		return f.kit.Retry().PlanRestart(f.template.Context(), resp, attempts, cut)
