@@ -83,6 +83,7 @@ func TestReadersThatWereLeftBehindDoNotJoinOneAnotherAgain(t *testing.T) {
 				if got, _ := io.ReadAll(body); bytes.Equal(got, content) {
 					whole++
 				}
+				_, _ = io.Copy(io.Discard, body) // as those do who drain a body before closing it
 			}
 			return whole
 		}

@@ -27,9 +27,6 @@ func (r *Reader) Read(p []byte) (int, error) {
 	if err != io.EOF && r.ctx.Err() != nil {
 		err = context.Cause(r.ctx) // the source knows only that it was cancelled
 	}
-	if errors.Is(err, ErrLeftBehind) {
-		r.stream.owner.LeftBehind()
-	}
 	_ = r.leave(err)
 	return n, err
 }
@@ -113,6 +110,9 @@ func (r *Reader) leave(why error) (err error) {
 	s.sealed = s.sealed || r.ctx.Err() != nil
 	last, source, busy := s.remove(r), s.source, s.busy
 	s.mu.Unlock()
+	if errors.Is(why, ErrLeftBehind) && r.ctx.Err() == nil { // else it is only the cause of a cancellation
+		s.owner.LeftBehind()
+	}
 	if !last {
 		return nil
 	}

@@ -24,7 +24,8 @@ type Limits struct {
 // there even a lone reader pays for a copy.
 const joinableBytes = 256 << 10
 
-// An Owner is what a Stream calls back, with no lock held.
+// An Owner is what a Stream calls back, with no lock held: LeftBehind at most once for each
+// reader, and the others at most once.
 type Owner interface {
 	// LeftBehind says that a reader is about to return ErrLeftBehind.
 	LeftBehind()
