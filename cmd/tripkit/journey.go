@@ -34,7 +34,7 @@ func newJourney(stack http.RoundTripper) *journey {
 
 // start sends req from its first hop.
 func (j *journey) start(req *http.Request) (*http.Response, error) {
-	j.hops, j.tally = 0, &attemptTally{}
+	j.hops = 0
 	return newClient(j).Do(req)
 }
 

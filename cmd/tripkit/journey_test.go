@@ -19,6 +19,7 @@ func TestReadersThatWereLeftBehindStartOverAlone(t *testing.T) {
 	}{
 		"from the network":           {nil, 8},
 		"on a stand-in":              {[]string{"X-Should-Retry: true"}, 2},
+		"on one with advice against": {[]string{"X-Should-Retry: false"}, 1},
 		"on one with a wait ordered": {[]string{"Retry-After: 3600"}, 1},
 	} {
 		var count atomic.Int64
