@@ -21,6 +21,7 @@ type credentials struct {
 	// and signatures change with every request.
 	hidden   atomic.Pointer[string]
 	answered atomic.Bool
+	accounts identity.Accounts
 }
 
 func newCredentials(next http.RoundTripper, configured string) *credentials {
@@ -36,9 +37,9 @@ func (c *credentials) accountOf(req *http.Request) (id identity.ID, proven bool)
 		c.hidden.CompareAndSwap(nil, new(c.private()))
 	}
 	if hidden := c.hidden.Load(); hidden != nil && !c.named(req) {
-		return identity.Account(req, *hidden), proven
+		return c.accounts.Of(req, *hidden), proven
 	}
-	return identity.Account(req, c.configured), proven
+	return c.accounts.Of(req, c.configured), proven
 }
 
 func (c *credentials) named(req *http.Request) bool {

@@ -38,6 +38,14 @@ func Account(req *http.Request, configured string) ID {
 	return hash(req.Header, req.URL.User, configured, Name(req.Context()), secret.Credential)
 }
 
+// Accounts is [Account] for a layer that asks about each request.
+type Accounts struct{ memo memo }
+
+// Of returns what Account does.
+func (a *Accounts) Of(req *http.Request, configured string) ID {
+	return a.memo.hash(req.Header, req.URL.User, configured, Name(req.Context()), secret.Credential)
+}
+
 // hash covers the configured name, and either the given name or user and the fields
 // up to the class most.
 func hash(header http.Header, user *url.Userinfo, configured, name string, most secret.Class) ID {
@@ -47,7 +55,7 @@ func hash(header http.Header, user *url.Userinfo, configured, name string, most 
 		header, user = nil, nil
 	}
 	for field, values := range header {
-		if class := secret.ClassifyField(field); class != secret.Public && class <= most && len(values) > 0 {
+		if counts(field, most) && len(values) > 0 {
 			fields = append(fields, field)
 		}
 	}
@@ -59,6 +67,11 @@ func hash(header http.Header, user *url.Userinfo, configured, name string, most 
 		return ID{}
 	}
 	return digest(header, fields, userinfo, configured, name)
+}
+
+func counts(field string, most secret.Class) bool {
+	class := secret.ClassifyField(field)
+	return class != secret.Public && class <= most
 }
 
 func digest(header http.Header, fields []string, userinfo, configured, name string) ID {

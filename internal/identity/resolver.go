@@ -24,6 +24,7 @@ type Resolver struct {
 	configured string
 	next       http.RoundTripper
 	judged     atomic.Uint32 // a baseKind
+	memo       memo
 
 	mu    sync.RWMutex
 	hosts map[string]Trust
@@ -80,7 +81,7 @@ func (r *Resolver) Identify(req *http.Request) (caller Caller) {
 func (r *Resolver) Fill(caller *Caller, req *http.Request, header http.Header) {
 	name := Name(req.Context())
 	if caller.Named = name != "" || r.configured != ""; caller.Named || header != nil || req.URL.User != nil {
-		caller.ID = hash(header, req.URL.User, r.configured, name, secret.Session)
+		caller.ID = r.memo.hash(header, req.URL.User, r.configured, name, secret.Session)
 	}
 	switch {
 	case caller.Named || r.kind() == plainBase || r.kind() == diallingBase && req.URL.Scheme == "http":
