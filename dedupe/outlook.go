@@ -22,7 +22,7 @@ type outlook struct {
 		until atomic.Int64 // in Unix nanoseconds
 	}
 	unshared [1024]atomic.Uint32 // answers in a row, by host
-	scouts   [256]patrol
+	scouts   [32]patrol
 }
 
 func (o *outlook) learn(host, key uint64, found finding) {
