@@ -25,23 +25,27 @@ func BenchmarkUncacheableOverLoopback(b *testing.B) {
 		_, _ = w.Write(o.body)
 	}))
 	defer server.Close()
-	getItem := func(c *caller, n int) { // as a program does, with a new request each time
-		c.req = testkit.Must(http.NewRequestWithContext(c.req.Context(), http.MethodGet, server.URL+"/v1/items/"+strconv.Itoa(n), nil))
-		c.req.Header.Set("Accept", "application/json")
-		c.req.Header.Set("User-Agent", "bench/1.0")
-		c.fetch()
-	}
-	for _, store := range []string{"memory", "disk", "memory in use", "disk in use"} {
+	for _, setup := range []string{"memory", "disk", "memory in use", "disk in use", "disk in use with a token"} {
+		signedIn := strings.HasSuffix(setup, "token")
+		getItem := func(c *caller, n int) { // as a program does, with a new request each time
+			c.req = testkit.Must(http.NewRequestWithContext(c.req.Context(), http.MethodGet, server.URL+"/v1/items/"+strconv.Itoa(n), nil))
+			c.req.Header.Set("Accept", "application/json")
+			c.req.Header.Set("User-Agent", "bench/1.0")
+			if signedIn {
+				c.req.Header.Set("Authorization", "Bearer 0123456789abcdefghijklmnopqrstuvwxyzABCD")
+			}
+			c.fetch()
+		}
 		for _, goroutines := range []int{1, 64} {
-			b.Run(store+"/"+plural(goroutines, "goroutine")+"/"+ours, func(b *testing.B) {
+			b.Run(setup+"/"+plural(goroutines, "goroutine")+"/"+ours, func(b *testing.B) {
 				base := &http.Transport{MaxIdleConnsPerHost: goroutines}
 				defer base.CloseIdleConnections()
 				open := memoryKit
-				if strings.HasPrefix(store, "disk") {
+				if strings.HasPrefix(setup, "disk") {
 					open = diskKit
 				}
 				kit := open(b)
-				if strings.HasSuffix(store, "in use") {
+				if strings.Contains(setup, "in use") {
 					fill(b, ourKit(func(*testing.B) *tripkit.Kit { return kit }), 100)
 				}
 				through := func(client *http.Client) func() sample {
