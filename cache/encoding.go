@@ -21,7 +21,7 @@ func (e *Entry) Encode(dst []byte) []byte {
 	start := len(dst)
 	dst = append(dst, 0, 0, 0, 0, entryFormat)
 	for _, digest := range e.digests() {
-		dst = append(dst, digest[:]...)
+		dst = append(dst, digest...)
 	}
 	var uncompressed int64
 	if e.uncompressed {
@@ -55,7 +55,7 @@ func DecodeEntry(data []byte) (*Entry, error) {
 	d := decoder{data: data, text: string(data), at: checksumSize + 1}
 	e := &Entry{}
 	for _, digest := range e.digests() {
-		copy(digest[:], d.take(int64(len(digest))))
+		copy(digest, d.take(int64(len(digest))))
 	}
 	e.Size = d.number()
 	status, received, initialAge := int(d.number()), time.Unix(0, d.number()), time.Duration(d.number())
@@ -76,10 +76,10 @@ func DecodeEntry(data []byte) (*Entry, error) {
 	return e, nil
 }
 
-func (e *Entry) digests() [7]*[16]byte {
-	return [...]*[16]byte{
-		(*[16]byte)(&e.Key.Resource), (*[16]byte)(&e.Key.Scope), (*[16]byte)(&e.Variant), (*[16]byte)(&e.BodyID),
-		&e.selector.Varied, &e.selector.Language, &e.selector.Accept,
+func (e *Entry) digests() [7][]byte {
+	return [...][]byte{
+		e.Key.Resource[:], e.Key.Scope[:], e.Variant[:], e.BodyID[:],
+		e.selector.Varied[:], e.selector.Language[:], e.selector.Accept[:],
 	}
 }
 

@@ -2,6 +2,7 @@ package cache
 
 import (
 	"crypto/rand"
+	"encoding/binary"
 	"encoding/hex"
 	"net/http"
 	"time"
@@ -15,9 +16,21 @@ type Digest [16]byte
 // String returns d in hexadecimal.
 func (d Digest) String() string { return hex.EncodeToString(d[:]) }
 
+// A Resource names a URL and Host. It is their [Tag], followed by 16 bytes of SHA-256.
+type Resource [20]byte
+
+// String returns r in hexadecimal.
+func (r Resource) String() string { return hex.EncodeToString(r[:]) }
+
+// Tag returns the first four bytes of r, as a big-endian number.
+func (r Resource) Tag() Tag { return Tag(binary.BigEndian.Uint32(r[:])) }
+
+// A Tag is a quick hash of a URL. Others may share it, so it can only show what is not stored.
+type Tag uint32
+
 // A Key names the variants among which one request can choose.
 type Key struct {
-	Resource Digest // the URL and Host
+	Resource Resource
 	Scope    Digest // the identity, and the body of a POST; zero for an anonymous GET
 }
 

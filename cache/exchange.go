@@ -55,10 +55,23 @@ func (x *exchange) begin(t *roundTripper, req *http.Request) {
 	} else if reqbody.Present(req) {
 		x.bypass = causeRequestBody
 	} else if x.bypass = x.whyBypass(); x.bypass == nil {
-		if x.unkeyed = t.layer.storeIsUnused(); !x.unkeyed {
-			x.key.Resource = t.layer.resource(req.URL, req.Host)
-		}
+		x.unkeyed = !x.keyIfFindable()
 	}
+}
+
+// keyIfFindable completes the key, unless the store can tell sooner that it has nothing under it.
+func (x *exchange) keyIfFindable() bool {
+	layer := x.layer
+	if layer.screener != nil && layer.screener.Unused(layer.store) {
+		return false
+	}
+	address := layer.addressOf(x.req.URL, x.req.Host)
+	tag := address.tag()
+	if layer.screener != nil && layer.screener.Lacks(layer.store, tag) {
+		return false
+	}
+	x.key.Resource = address.resource(tag)
+	return true
 }
 
 var askedNothing rfc9111.Directives
@@ -90,6 +103,8 @@ func (x *exchange) survey(given http.Header) (personal http.Header) {
 	for name := range given {
 		switch name {
 		case "Accept", "Accept-Encoding", "Accept-Language", "User-Agent":
+		case "Authorization", "Cookie":
+			personal = given
 		case "Cache-Control", "Pragma", "Range", "Upgrade":
 			x.orders = given
 		default:

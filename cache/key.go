@@ -3,9 +3,12 @@ package cache
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/binary"
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/cespare/xxhash/v2"
 
 	"tripkit.example/tripkit/internal/reqbody"
 	"tripkit.example/tripkit/internal/rfc9111"
@@ -15,20 +18,39 @@ import (
 
 // The hashes in this file name what users have stored, so they must never change.
 
-// resource hashes the URL that is dialled, and a Host field that differs from it.
-func (l *Layer) resource(u *url.URL, hostField string) Digest {
+// An address is the URL that is dialled, and a Host field that differs from it.
+type address struct{ scheme, host, hostField, path, query string }
+
+func (l *Layer) addressOf(u *url.URL, hostField string) address {
 	host := urlmatch.Host(u.Scheme, u.Host)
 	if hostField == u.Host {
 		hostField = ""
 	} else if hostField = urlmatch.Host(u.Scheme, hostField); hostField == host {
 		hostField = ""
 	}
+	return address{u.Scheme, host, hostField, keyedPath(u), l.keyedQuery(u.RawQuery)}
+}
+
+// tag weighs the parts, so that equal or swapped ones do not cancel out.
+func (a *address) tag() Tag {
+	return Tag(xxhash.Sum64String(a.host) + 3*xxhash.Sum64String(a.path) + 5*xxhash.Sum64String(a.query))
+}
+
+// resource puts tag, which is that of a, before the hash that tells URLs apart.
+func (a *address) resource(tag Tag) (r Resource) {
 	text := make([]byte, 0, 256)
-	for _, part := range [...]string{strings.ToLower(u.Scheme), host, hostField, keyedPath(u)} {
+	for _, part := range [...]string{strings.ToLower(a.scheme), a.host, a.hostField, a.path} {
 		text = appendText(text, part)
 	}
-	sum := sha256.Sum256(append(text, l.keyedQuery(u.RawQuery)...))
-	return Digest(sum[:])
+	sum := sha256.Sum256(append(text, a.query...))
+	binary.BigEndian.PutUint32(r[:], uint32(tag))
+	copy(r[4:], sum[:])
+	return r
+}
+
+func (l *Layer) resource(u *url.URL, hostField string) Resource {
+	a := l.addressOf(u, hostField)
+	return a.resource(a.tag())
 }
 
 func keyedPath(u *url.URL) string { return cmp.Or(u.Opaque, u.EscapedPath(), "/") }

@@ -26,8 +26,8 @@ import (
 type Layer struct {
 	config    Config
 	store     Store
-	inheritor Inheritor     // store, if it is one
-	usage     UsageReporter // the same
+	inheritor Inheritor // store, if it is one
+	screener  Screener  // the same, unless it may inherit what it lacks
 	policy    rfc9111.Policy
 	ttls      ttls
 	writes    writeLog
@@ -49,12 +49,15 @@ func New(config Config) (*Layer, error) {
 	config.IgnoreParams = slices.Clone(config.IgnoreParams)
 	config.RefreshTimeout = cmp.Or(config.RefreshTimeout, time.Minute)
 	inheritor, _ := config.Store.(Inheritor)
-	usage, _ := config.Store.(UsageReporter)
+	var screener Screener
+	if inheritor == nil {
+		screener, _ = config.Store.(Screener)
+	}
 	return &Layer{
 		config:    config,
 		store:     config.Store,
 		inheritor: inheritor,
-		usage:     usage,
+		screener:  screener,
 		ttls:      newTTLs(&config),
 		removals:  removals{seed: maphash.MakeSeed()},
 		policy: rfc9111.Policy{
@@ -63,10 +66,6 @@ func New(config Config) (*Layer, error) {
 			StaleIfError: config.StaleIfError,
 		},
 	}, nil
-}
-
-func (l *Layer) storeIsUnused() bool {
-	return l.usage != nil && l.inheritor == nil && l.usage.Unused(l.store)
 }
 
 // Wrap returns next behind the cache. Nil is [http.DefaultTransport].

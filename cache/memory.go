@@ -29,6 +29,7 @@ type MemoryStore struct {
 
 	mu    sync.Mutex
 	table *lru.Table[[]*Entry] // the slices are replaced, never changed
+	tags  map[Tag]int32        // how many keys in table have each
 }
 
 // NewMemoryStore returns an empty store.
@@ -40,11 +41,21 @@ func NewMemoryStore(config MemoryConfig) (*MemoryStore, error) {
 		return nil, errors.New("cache: MaxBodyBytes is negative")
 	}
 	maxBytes := cmp.Or(config.MaxBytes, 64<<20)
-	return &MemoryStore{
+	s := &MemoryStore{
 		maxBytes: maxBytes,
 		maxBody:  min(cmp.Or(config.MaxBodyBytes, maxBytes/8), maxBytes),
-		table:    lru.New[[]*Entry](maxBytes),
-	}, nil
+		tags:     map[Tag]int32{},
+	}
+	s.table = lru.New[[]*Entry](maxBytes, s.uncount)
+	return s, nil
+}
+
+func (s *MemoryStore) uncount(removed lru.Key) {
+	if tag := Resource(removed.Group).Tag(); s.tags[tag] > 1 {
+		s.tags[tag]--
+	} else {
+		delete(s.tags, tag)
+	}
 }
 
 func (k Key) inTable() lru.Key { return lru.Key{Group: k.Resource, Member: k.Scope} }
@@ -57,8 +68,16 @@ func (s *MemoryStore) Lookup(_ context.Context, key Key) ([]*Entry, error) {
 	return variants, nil
 }
 
-// Unused implements [UsageReporter].
+// Unused implements [Screener].
 func (s *MemoryStore) Unused(store Store) bool { return store == s && !s.used.Load() }
+
+// Lacks implements [Screener].
+func (s *MemoryStore) Lacks(store Store, tag Tag) bool {
+	s.mu.Lock()
+	keys := s.tags[tag]
+	s.mu.Unlock()
+	return keys == 0 && store == s
+}
 
 // OpenBody implements [Store].
 func (s *MemoryStore) OpenBody(ctx context.Context, e *Entry, offset int64) (io.ReadCloser, error) {
@@ -85,7 +104,7 @@ func (s *MemoryStore) Delete(_ context.Context, e *Entry) error {
 func (s *MemoryStore) edit(key Key, change InlineEdit) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	variants, _ := s.table.Peek(key.inTable())
+	variants, known := s.table.Peek(key.inTable())
 	variants, err := change(slices.Clone(variants))
 	if err != nil {
 		return err
@@ -100,14 +119,17 @@ func (s *MemoryStore) edit(key Key, change InlineEdit) error {
 	}
 	if len(variants) == 0 {
 		s.table.Remove(key.inTable())
-	} else {
-		s.table.Put(key.inTable(), variants, weight)
+		return nil
 	}
+	if !known {
+		s.tags[key.Resource.Tag()]++
+	}
+	s.table.Put(key.inTable(), variants, weight)
 	return nil
 }
 
 // Invalidate implements [Store].
-func (s *MemoryStore) Invalidate(_ context.Context, resource Digest) error {
+func (s *MemoryStore) Invalidate(_ context.Context, resource Resource) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.table.RemoveGroup(resource)

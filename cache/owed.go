@@ -19,10 +19,10 @@ type owedInvalidations struct {
 	doubtful atomic.Pointer[time.Time]
 
 	mu        sync.Mutex
-	resources map[Digest]struct{}
+	resources map[Resource]struct{}
 }
 
-func (o *owedInvalidations) add(resource Digest) {
+func (o *owedInvalidations) add(resource Resource) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if len(o.resources) >= maxOwed {
@@ -30,7 +30,7 @@ func (o *owedInvalidations) add(resource Digest) {
 		return
 	}
 	if o.resources == nil {
-		o.resources = map[Digest]struct{}{}
+		o.resources = map[Resource]struct{}{}
 	}
 	o.resources[resource] = struct{}{}
 	o.count.Store(int64(len(o.resources)))
@@ -45,7 +45,7 @@ func (o *owedInvalidations) doubts(e *Entry) bool {
 
 // settle fails if an invalidation of resource is owed and still cannot be made.
 // If none is, it makes another, for the sake of other processes on the store.
-func (o *owedInvalidations) settle(ctx context.Context, store Store, resource Digest) error {
+func (o *owedInvalidations) settle(ctx context.Context, store Store, resource Resource) error {
 	if tried, err := o.settleOne(ctx, store, resource); tried == resource {
 		return err
 	}
@@ -54,7 +54,7 @@ func (o *owedInvalidations) settle(ctx context.Context, store Store, resource Di
 
 func (o *owedInvalidations) settleAll(ctx context.Context, store Store) error {
 	for o.any() {
-		if _, err := o.settleOne(ctx, store, Digest{}); err != nil {
+		if _, err := o.settleOne(ctx, store, Resource{}); err != nil {
 			return fmt.Errorf("cache: invalidating %d URLs that were written to: %w", o.count.Load(), err)
 		}
 	}
@@ -63,7 +63,7 @@ func (o *owedInvalidations) settleAll(ctx context.Context, store Store) error {
 
 // settleOne holds the lock throughout, so that no lookup slips in while its own
 // debt is being paid.
-func (o *owedInvalidations) settleOne(ctx context.Context, store Store, preferred Digest) (Digest, error) {
+func (o *owedInvalidations) settleOne(ctx context.Context, store Store, preferred Resource) (Resource, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if len(o.resources) == 0 {

@@ -35,20 +35,22 @@ type Store interface {
 	Delete(ctx context.Context, e *Entry) error
 
 	// Invalidate removes all entries of a resource, in every scope.
-	Invalidate(ctx context.Context, resource Digest) error
+	Invalidate(ctx context.Context, resource Resource) error
 
 	// List yields all entries, perhaps without Body, and ends after an error.
 	// The loop may call Delete. A Store that cannot list yields [errors.ErrUnsupported].
 	List(ctx context.Context) iter.Seq2[*Entry, error]
 }
 
-// A UsageReporter is a [Store] that spares a client whose traffic is all uncacheable
-// the cost of keys and lookups.
-type UsageReporter interface {
+// A Screener is a [Store] that spares most uncacheable requests the cost of a key and a lookup.
+// Its answers are quick, and false when in doubt. The argument store is the receiver, or else
+// one that embeds it and may have entries of its own.
+type Screener interface {
 	Store
-	// Unused is quick, and reports true only if no Lookup in store would find anything.
-	// store is the receiver, or else one that embeds it and may have entries of its own.
+	// Unused reports that store has no entry at all.
 	Unused(store Store) bool
+	// Lacks reports that store has no entry whose Resource has tag.
+	Lacks(store Store, tag Tag) bool
 }
 
 // A Writer takes the body of a new entry. Exactly one call of Commit or Abort ends it.

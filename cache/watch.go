@@ -14,17 +14,17 @@ type writeLog struct {
 	count atomic.Uint64
 
 	mu            sync.Mutex
-	recent, older map[Digest]uint64 // the count after the last write to each resource
+	recent, older map[Resource]uint64 // the count after the last write to each resource
 	recentSince   uint64
 	olderSince    uint64 // writes up to this count are forgotten
 }
 
-func (l *writeLog) add(resource Digest) {
+func (l *writeLog) add(resource Resource) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.recent == nil || len(l.recent) >= maxLogged {
 		l.older, l.olderSince = l.recent, l.recentSince
-		l.recent, l.recentSince = make(map[Digest]uint64, len(l.older)), l.count.Load()
+		l.recent, l.recentSince = make(map[Resource]uint64, len(l.older)), l.count.Load()
 	}
 	l.recent[resource] = l.count.Add(1)
 }
@@ -46,7 +46,7 @@ type watch struct {
 func (l *writeLog) watch() watch { return watch{l, l.count.Load()} }
 
 // overtaken reports whether resource may have been written to since.
-func (w watch) overtaken(resource Digest) bool {
+func (w watch) overtaken(resource Resource) bool {
 	if w.log.count.Load() == w.since {
 		return false
 	}

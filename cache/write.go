@@ -61,14 +61,14 @@ func (x *exchange) keepForGET(r *reply) bool {
 
 // sameOrigin returns the resource that a reference names, unless it is of
 // another origin, which this one has no say over.
-func (x *exchange) sameOrigin(reference string) (Digest, bool) {
+func (x *exchange) sameOrigin(reference string) (Resource, bool) {
 	if reference == "" {
-		return Digest{}, false
+		return Resource{}, false
 	}
 	own := x.req.URL
 	target, err := own.Parse(reference)
 	if err != nil || target.Scheme != own.Scheme || !sameHost(target, own.Host) && !sameHost(target, x.req.Host) {
-		return Digest{}, false
+		return Resource{}, false
 	}
 	target.Host = own.Host
 	return x.layer.resource(target, x.req.Host), true
@@ -78,11 +78,11 @@ func sameHost(u *url.URL, host string) bool {
 	return urlmatch.Host(u.Scheme, u.Host) == urlmatch.Host(u.Scheme, host)
 }
 
-func (x *exchange) invalidate(resource Digest) {
+func (x *exchange) invalidate(resource Resource) {
 	x.storeFailed("invalidate", x.layer.invalidate(context.WithoutCancel(x.req.Context()), resource))
 }
 
-func (l *Layer) invalidate(ctx context.Context, resource Digest) error {
+func (l *Layer) invalidate(ctx context.Context, resource Resource) error {
 	l.writes.add(resource)
 	err := l.store.Invalidate(ctx, resource)
 	if err != nil {

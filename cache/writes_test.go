@@ -133,7 +133,7 @@ func (u *unplugged) Create(ctx context.Context, e *cache.Entry) (cache.Writer, e
 	return u.Store.Create(ctx, e)
 }
 
-func (u *unplugged) Invalidate(ctx context.Context, resource cache.Digest) error {
+func (u *unplugged) Invalidate(ctx context.Context, resource cache.Resource) error {
 	if u.down.Load() {
 		return errUnplugged
 	}

@@ -1,7 +1,6 @@
 package diskstore
 
 import (
-	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"io"
@@ -20,7 +19,7 @@ const (
 	namesPerMiss = 4
 )
 
-// A census lists the resources of one shard, so that a run of misses costs one
+// A census lists the tags in one shard, so that a run of misses costs one
 // listing rather than a failed open each. It is taken once the misses within trustFor
 // have cost as much as it will, or at once if those of the span before did. It stands
 // for the disk until the span ends.
@@ -28,47 +27,44 @@ type census struct {
 	mu      sync.Mutex
 	until   instant
 	misses  int
-	size    int      // the shard had at least so many names when last listed
-	present []uint64 // sorted tags; nil if none was taken in this span
+	size    int         // the shard had at least so many names when last listed
+	present []cache.Tag // sorted; nil if none was taken in this span
 }
 
-// tagOf is a short form of resource. Two that share one cost a failed open.
-func tagOf(resource cache.Digest) uint64 { return binary.LittleEndian.Uint64(resource[8:]) }
-
-// excludes reports whether resource is known to have no files.
-func (c *census) excludes(f folder, resource cache.Digest, now instant) bool {
+// excludes reports whether it is known that no file has tag.
+func (c *census) excludes(f folder, tag cache.Tag, now instant) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if now >= c.until {
 		due := c.misses >= c.price() && now < c.until+trustFor
 		if c.until, c.misses, c.present = now+trustFor, 0, nil; due {
-			c.take(f.shardOf(resource))
+			c.take(f.shardOf(tag))
 		}
 	}
-	if _, listed := slices.BinarySearch(c.present, tagOf(resource)); listed || c.present == nil {
+	if _, listed := slices.BinarySearch(c.present, tag); listed || c.present == nil {
 		return false
 	}
 	c.misses++
 	return true
 }
 
-// include follows each change to the files of resource by this process.
-func (c *census) include(resource cache.Digest, now instant) {
+// include follows each change to the files with tag by this process.
+func (c *census) include(tag cache.Tag, now instant) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if now >= c.until {
 		c.present = nil
-	} else if i, listed := slices.BinarySearch(c.present, tagOf(resource)); !listed && c.present != nil {
-		c.present = slices.Insert(c.present, i, tagOf(resource))
+	} else if i, listed := slices.BinarySearch(c.present, tag); !listed && c.present != nil {
+		c.present = slices.Insert(c.present, i, tag)
 	}
 }
 
-// countMiss follows a failed open in the shard of resource.
-func (c *census) countMiss(f folder, resource cache.Digest) {
+// countMiss follows a failed open in the shard of tag.
+func (c *census) countMiss(f folder, tag cache.Tag) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.misses++; c.present == nil && c.misses == c.price() {
-		c.take(f.shardOf(resource))
+		c.take(f.shardOf(tag))
 	}
 }
 
@@ -88,11 +84,11 @@ func (c *census) take(shard string) {
 	if c.size == limit || err != nil && err != io.EOF && !errors.Is(err, fs.ErrNotExist) {
 		return
 	}
-	c.present = make([]uint64, len(names))
+	c.present = make([]cache.Tag, len(names))
 	for i, name := range names {
-		var resource cache.Digest
+		var resource cache.Resource
 		_, _ = hex.Decode(resource[:], []byte(name[:min(len(name), 2*len(resource))])) // a stranger costs an open at most
-		c.present[i] = tagOf(resource)
+		c.present[i] = resource.Tag()
 	}
 	slices.Sort(c.present)
 }

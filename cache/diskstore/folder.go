@@ -27,7 +27,7 @@ import (
 //	tmp/BODYID                  an entry being written that is large, or replaces another
 //	usage, lock                 see budget
 //
-// Names are 32 hex digits, and S is the first. Nothing else is ever touched.
+// Names are in hex, and S is the first digit of RESOURCE. Nothing else is ever touched.
 // When a first variant goes, a further one takes its place, so a miss costs one
 // system call. Its head says if it is the sole one, so most hits list nothing.
 type folder string
@@ -64,16 +64,16 @@ func folderIn(dir string) (folder, error) {
 
 func (f folder) join(name string) string { return string(f) + separator + name }
 
-func shardNumber(resource cache.Digest) byte { return resource[0] >> 4 }
+func shardNumber(tag cache.Tag) byte { return byte(tag >> 28) }
 
-func (f folder) shardOf(resource cache.Digest) string {
-	return f.join(string(hexDigits[shardNumber(resource)]))
+func (f folder) shardOf(tag cache.Tag) string {
+	return f.join(string(hexDigits[shardNumber(tag)]))
 }
 
 // firstOf returns the path of the first variant of key.
 func (f folder) firstOf(key cache.Key) string {
 	var space [256]byte
-	path := append(append(space[:0], f...), filepath.Separator, hexDigits[shardNumber(key.Resource)], filepath.Separator)
+	path := append(append(space[:0], f...), filepath.Separator, hexDigits[shardNumber(key.Resource.Tag())], filepath.Separator)
 	path = hex.AppendEncode(path, key.Resource[:])
 	if key.Scope != (cache.Digest{}) {
 		path = hex.AppendEncode(append(path, scopesSuffix+separator...), key.Scope[:])
@@ -96,7 +96,7 @@ func (f folder) keyOf(path string) (key cache.Key) {
 }
 
 func isOurName(name string) bool {
-	return len(name) == 2*len(cache.Digest{}) && strings.Trim(name, hexDigits) == ""
+	return (len(name) == 2*len(cache.Resource{}) || len(name) == 2*len(cache.Digest{})) && strings.Trim(name, hexDigits) == ""
 }
 
 // files yields the paths of all entries.
@@ -111,7 +111,7 @@ func (f folder) files() iter.Seq2[string, error] {
 }
 
 // filesOf yields the paths that may hold an entry of resource.
-func (f folder) filesOf(resource cache.Digest) iter.Seq2[string, error] {
+func (f folder) filesOf(resource cache.Resource) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
 		first := f.firstOf(cache.Key{Resource: resource})
 		_ = walk(first+variantsSuffix, yield) && yield(first, nil) && walk(first+scopesSuffix, yield)

@@ -10,7 +10,7 @@ import (
 	"tripkit.example/tripkit/cache"
 )
 
-// Unused implements [cache.UsageReporter]. The first write of any process makes the folder.
+// Unused implements [cache.Screener]. The first write of any process makes the folder.
 func (s *Store) Unused(store cache.Store) bool {
 	if store != s || s.used.Load() {
 		return false
@@ -25,21 +25,22 @@ func (s *Store) Unused(store cache.Store) bool {
 	return true
 }
 
+// Lacks implements [cache.Screener].
+func (s *Store) Lacks(store cache.Store, tag cache.Tag) bool {
+	return s.censusOf(tag).excludes(s.folder, tag, s.tier.now()) && store == s
+}
+
 // Lookup implements [cache.Store].
 func (s *Store) Lookup(_ context.Context, key cache.Key) ([]*cache.Entry, error) {
 	now := s.tier.now()
-	census := s.censusOf(key.Resource)
-	if census.excludes(s.folder, key.Resource, now) {
-		return nil, nil
-	}
 	if variants := s.tier.current(key, now); variants != nil {
 		return variants, nil
 	}
 	stripe := s.lock(key.Resource)
 	defer stripe.Unlock()
 	files, err := s.readVariants(key)
-	if len(files) == 0 && err == nil {
-		census.countMiss(s.folder, key.Resource)
+	if tag := key.Resource.Tag(); len(files) == 0 && err == nil {
+		s.censusOf(tag).countMiss(s.folder, tag)
 	}
 	return s.tier.replace(key, files, now), err
 }

@@ -87,13 +87,13 @@ func (s *Store) Close() error {
 	return nil
 }
 
-func (s *Store) lock(resource cache.Digest) *sync.Mutex {
+func (s *Store) lock(resource cache.Resource) *sync.Mutex {
 	stripe := &s.stripes[resource[1]]
 	stripe.Lock()
 	return stripe
 }
 
-func (s *Store) censusOf(resource cache.Digest) *census { return &s.shards[shardNumber(resource)] }
+func (s *Store) censusOf(tag cache.Tag) *census { return &s.shards[shardNumber(tag)] }
 
 // change runs an edit of the files of key, which the next Lookup then reads anew.
 func (s *Store) change(key cache.Key, edit func() error) error {
@@ -101,7 +101,7 @@ func (s *Store) change(key cache.Key, edit func() error) error {
 	defer stripe.Unlock()
 	err := edit()
 	s.tier.expire(key)
-	s.censusOf(key.Resource).include(key.Resource, s.tier.now())
+	s.censusOf(key.Resource.Tag()).include(key.Resource.Tag(), s.tier.now())
 	return err
 }
 
@@ -145,7 +145,7 @@ func (s *Store) Delete(_ context.Context, e *cache.Entry) error {
 }
 
 // Invalidate implements [cache.Store].
-func (s *Store) Invalidate(_ context.Context, resource cache.Digest) error {
+func (s *Store) Invalidate(_ context.Context, resource cache.Resource) error {
 	var freed int64
 	defer func() { s.budget.release(freed) }()
 	defer s.lock(resource).Unlock()

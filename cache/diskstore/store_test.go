@@ -61,15 +61,23 @@ func everythingIn(dir string) map[string]fs.FileInfo {
 // entryFiles includes spools.
 func entryFiles(dir string) (paths []string) {
 	for path, info := range everythingIn(dir) {
-		if !info.IsDir() && len(info.Name()) == 32 {
+		if !info.IsDir() && len(info.Name()) >= 32 {
 			paths = append(paths, path)
 		}
 	}
 	return paths
 }
 
-func has(t *testing.T, store cache.Store, name string) bool {
-	return len(testkit.Must(store.Lookup(t.Context(), storetest.Entry(name, "", "").Key))) > 0
+func has(t *testing.T, store *diskstore.Store, name string) bool {
+	return len(variantsOf(t, store, storetest.Entry(name, "", "").Key)) > 0
+}
+
+// variantsOf asks as the layer does.
+func variantsOf(t *testing.T, store *diskstore.Store, key cache.Key) []*cache.Entry {
+	if store.Unused(store) || store.Lacks(store, key.Resource.Tag()) {
+		return nil
+	}
+	return testkit.Must(store.Lookup(t.Context(), key))
 }
 
 func TestContract(t *testing.T) {
@@ -151,8 +159,11 @@ func TestARunOfMissesHidesNoEntry(t *testing.T) {
 				for n := range 2000 {
 					testkit.Equal(t, "an entry that was never stored", has(t, store, fmt.Sprint("absent", n)), false)
 				}
+				if count == 50 {
+					testkit.Equal(t, "Lacks", store.Lacks(store, storetest.Entry("absent", "", "").Key.Resource.Tag()), true)
+				}
 				for n := range count {
-					testkit.Equal(t, "variants of an old entry", len(testkit.Must(store.Lookup(t.Context(), old(n).Key))), 1)
+					testkit.Equal(t, "variants of an old entry", len(variantsOf(t, store, old(n).Key)), 1)
 				}
 				own, theirs := fmt.Sprint("own", round), fmt.Sprint("theirs", round)
 				storetest.Put(t, store, storetest.Entry(own, "", ""), nil)

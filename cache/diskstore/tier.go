@@ -44,7 +44,7 @@ type held struct {
 }
 
 func newTier(limit int64) *tier {
-	return &tier{opened: time.Now(), maxBody: min(limit/8, maxHeldBody), table: lru.New[*held](limit)}
+	return &tier{opened: time.Now(), maxBody: min(limit/8, maxHeldBody), table: lru.New[*held](limit, func(lru.Key) {})}
 }
 
 func (t *tier) now() instant { return time.Since(t.opened) }
@@ -149,7 +149,7 @@ func (t *tier) expire(key cache.Key) {
 	}
 }
 
-func (t *tier) forgetResource(resource cache.Digest) {
+func (t *tier) forgetResource(resource cache.Resource) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.table.RemoveGroup(resource)

@@ -22,11 +22,11 @@ const (
 	checksumSize = 4
 )
 
-func indexKey(resource cache.Digest) string { return keyPrefix + resource.String() }
+func indexKey(resource cache.Resource) string { return keyPrefix + resource.String() }
 
 func variantsKey(key cache.Key) string { return indexKey(key.Resource) + ":" + key.Scope.String() }
 
-func (s *Store) index(resource cache.Digest) (index []cache.Digest) {
+func (s *Store) index(resource cache.Resource) (index []cache.Digest) {
 	record, _ := s.backend.Get(indexKey(resource))
 	for ; len(record) >= digestSize; record = record[digestSize:] {
 		index = append(index, cache.Digest(record))

@@ -53,7 +53,7 @@ func New(backend Backend, config Config) (*Store, error) {
 	return &Store{backend: backend, maxBody: cmp.Or(config.MaxBodyBytes, cache.VerifiedSize)}, nil
 }
 
-func (s *Store) stripe(resource cache.Digest) *sync.RWMutex {
+func (s *Store) stripe(resource cache.Resource) *sync.RWMutex {
 	return &s.stripes[int(resource[0])%len(s.stripes)]
 }
 
@@ -117,7 +117,7 @@ func (s *Store) edit(key cache.Key, change cache.InlineEdit) error {
 }
 
 // Invalidate implements [cache.Store].
-func (s *Store) Invalidate(_ context.Context, resource cache.Digest) error {
+func (s *Store) Invalidate(_ context.Context, resource cache.Resource) error {
 	lock := s.stripe(resource)
 	lock.Lock()
 	defer lock.Unlock()

@@ -33,7 +33,7 @@ func TestStore(t *testing.T, open func(t *testing.T) cache.Store) {
 		{"Invalidate reaches every scope", invalidateReachesEveryScope},
 		{"List allows Delete", listAllowsDelete},
 		{"a slow reader gets one version", slowReaderGetsOneVersion},
-		{"Unused hides no entry", unusedHidesNoEntry},
+		{"screening hides no entry", screeningHidesNoEntry},
 		{"readers and writers mix", readersAndWritersMix},
 	} {
 		t.Run(clause.name, func(t *testing.T) { clause.check(fixture{t, open(t)}) })
@@ -46,7 +46,8 @@ func Entry(resource, scope, variant string, headerLines ...string) *cache.Entry 
 	resp := &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, ContentLength: -1}
 	testkit.AddLines(resp.Header, headerLines...)
 	e := cache.NewEntry(resp, time.Now(), time.Now())
-	e.Key, e.Variant = cache.Key{Resource: digest(resource), Scope: digest(scope)}, digest(variant)
+	sum := sha256.Sum256([]byte(resource))
+	e.Key, e.Variant = cache.Key{Resource: cache.Resource(sum[:]), Scope: digest(scope)}, digest(variant)
 	e.URL = "http://127.0.0.1/" + resource
 	return e
 }
@@ -163,13 +164,31 @@ func nothingShowsBeforeCommit(f fixture) {
 	testkit.Equal(f, "entries after Abort", f.count(Entry("b", "", "").Key), 0)
 }
 
-func unusedHidesNoEntry(f fixture) {
-	if reporter, ok := f.store.(cache.UsageReporter); ok {
-		testkit.Equal(f, "Unused, for a store that embeds it", reporter.Unused(struct{ cache.UsageReporter }{reporter}), false)
-		reporter.Unused(f.store) // it may remember the answer
-		f.put(Entry("a", "ann", ""), nil)
-		testkit.Equal(f, "Unused", reporter.Unused(f.store), false)
+func screeningHidesNoEntry(f fixture) {
+	screener, ok := f.store.(cache.Screener)
+	if !ok {
+		return
 	}
+	ann, bob, twin := Entry("a", "ann", ""), Entry("a", "bob", ""), Entry("a", "", "")
+	twin.Key.Resource[len(cache.Resource{})-1]++ // another URL with the same tag
+	tag := ann.Key.Resource.Tag()
+	for range 100 { // it may remember the answer
+		screener.Unused(f.store)
+		screener.Lacks(f.store, tag)
+		f.count(ann.Key)
+	}
+	outer := struct{ cache.Screener }{screener}
+	testkit.Equal(f, "Unused or Lacks, for a store that embeds it", screener.Unused(outer) || screener.Lacks(outer, tag), false)
+	ann = f.put(ann, nil)
+	testkit.Equal(f, "Unused after a Commit", screener.Unused(f.store), false)
+	testkit.Equal(f, "Lacks after a Commit", screener.Lacks(f.store, tag), false)
+	f.put(bob, nil)
+	testkit.Equal(f, "Delete", f.store.Delete(f.Context(), ann), nil)
+	testkit.Equal(f, "Lacks while another scope is left", screener.Lacks(f.store, tag), false)
+	f.put(twin, nil)
+	testkit.Equal(f, "Invalidate", f.store.Invalidate(f.Context(), ann.Key.Resource), nil)
+	testkit.Equal(f, "Lacks while another resource has the tag", screener.Lacks(f.store, tag), false)
+	testkit.Equal(f, "entries of that resource", f.count(twin.Key), 1)
 }
 
 func variantsAndScopesStayApart(f fixture) {
@@ -227,7 +246,7 @@ func invalidateReachesEveryScope(f fixture) {
 		f.expect(all[i], []byte("a"))
 	}
 	for range 2 {
-		f.must(f.store.Invalidate(f.Context(), digest("a")))
+		f.must(f.store.Invalidate(f.Context(), Entry("a", "", "").Key.Resource))
 	}
 	for _, e := range all {
 		if err := f.store.Update(f.Context(), e); !errors.Is(err, cache.ErrGone) {

@@ -57,7 +57,7 @@ func (b *backend) Delete(ctx context.Context, ref dbcache.Ref) error {
 	return b.change(ctx, "delete", ref)
 }
 
-func (b *backend) Invalidate(ctx context.Context, resource cache.Digest) error {
+func (b *backend) Invalidate(ctx context.Context, resource cache.Resource) error {
 	return b.change(ctx, "invalidate", dbcache.Ref{Key: cache.Key{Resource: resource}})
 }
 

@@ -25,7 +25,7 @@ const (
 	inlineSuffix = ":body"
 )
 
-func (b *backend) indexKey(resource cache.Digest) string { return b.key("cache", resource.String()) }
+func (b *backend) indexKey(resource cache.Resource) string { return b.key("cache", resource.String()) }
 
 func (b *backend) entriesKey(key cache.Key) string {
 	return b.indexKey(key.Resource) + ":" + key.Scope.String()
@@ -44,27 +44,27 @@ func isAnonymous(key cache.Key) bool { return key.Scope == cache.Digest{} }
 
 // entriesPattern matches every hash of entries.
 func (b *backend) entriesPattern() string {
-	digest := strings.Repeat("?", hex.EncodedLen(len(cache.Digest{})))
-	return b.key("cache", digest) + ":" + digest
+	digits := func(size int) string { return strings.Repeat("?", hex.EncodedLen(size)) }
+	return b.key("cache", digits(len(cache.Resource{}))) + ":" + digits(len(cache.Digest{}))
 }
 
 func parseEntriesKey(name string) (key cache.Key, ok bool) {
-	_, digests, _ := strings.Cut(name, "{")
-	key.Resource, key.Scope, ok = parseDigests(digests, "}:")
+	_, pair, _ := strings.Cut(name, "{")
+	ok = parseHexPair(key.Resource[:], key.Scope[:], pair, "}:")
 	return key, ok
 }
 
-func parseDigests(text, separator string) (first, second cache.Digest, ok bool) {
-	parse := func(digest *cache.Digest, digits string) bool {
-		if len(digits) != hex.EncodedLen(len(digest)) {
+// parseHexPair reports whether text fills first and second exactly.
+func parseHexPair(first, second []byte, text, separator string) bool {
+	parse := func(into []byte, digits string) bool {
+		if len(digits) != hex.EncodedLen(len(into)) {
 			return false
 		}
-		_, err := hex.Decode(digest[:], []byte(digits))
+		_, err := hex.Decode(into, []byte(digits))
 		return err == nil
 	}
 	before, after, _ := strings.Cut(text, separator)
-	ok = parse(&first, before) && parse(&second, after)
-	return first, second, ok
+	return parse(first, before) && parse(second, after)
 }
 
 // parseEntries returns the records in a hash of entries.
@@ -73,8 +73,8 @@ func parseEntries(key cache.Key, fields map[string]string) (records []dbcache.Re
 		return nil, cache.ErrNewerFormat
 	}
 	for field, meta := range fields {
-		if variant, bodyID, ok := parseDigests(field, ":"); ok {
-			record := dbcache.Record{Key: key, Variant: variant, BodyID: bodyID, Meta: bytesOf(meta)}
+		record := dbcache.Record{Key: key, Meta: bytesOf(meta)}
+		if parseHexPair(record.Variant[:], record.BodyID[:], field, ":") {
 			if inline, ok := fields[field+inlineSuffix]; ok {
 				record.Inline = bytesOf(inline)
 			}

@@ -25,18 +25,18 @@ func argsOf(ref dbcache.Ref, more ...any) []any {
 func (b *backend) selectRecords(ctx context.Context, text statement, visit func(id int64), args ...any) ([]dbcache.Record, error) {
 	return b.session.query(ctx, text, func(rows *sql.Rows) (r dbcache.Record, err error) {
 		var id int64
-		err = rows.Scan(&id, (*digest)(&r.Key.Resource), (*digest)(&r.Key.Scope), (*digest)(&r.Variant), (*digest)(&r.BodyID), &r.Meta, &r.Inline)
+		err = rows.Scan(&id, digest(r.Key.Resource[:]), digest(r.Key.Scope[:]), digest(r.Variant[:]), digest(r.BodyID[:]), &r.Meta, &r.Inline)
 		visit(id)
 		return r, err
 	}, args...)
 }
 
 // A digest is a [sql.Scanner]. A damaged one fails to match the metadata, which has a checksum.
-type digest cache.Digest
+type digest []byte
 
-func (d *digest) Scan(value any) error {
+func (d digest) Scan(value any) error {
 	stored, _ := value.([]byte)
-	copy(d[:], stored)
+	copy(d, stored)
 	return nil
 }
 

@@ -73,7 +73,7 @@ func (b *backend) Delete(ctx context.Context, ref dbcache.Ref) error {
 	return b.change(ctx, func(tx *transaction) { remove(tx, selectEntry, argsOf(ref)...) })
 }
 
-func (b *backend) Invalidate(ctx context.Context, resource cache.Digest) error {
+func (b *backend) Invalidate(ctx context.Context, resource cache.Resource) error {
 	return b.change(ctx, func(tx *transaction) { remove(tx, selectResource, resource[:]) })
 }
 

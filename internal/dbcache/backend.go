@@ -54,7 +54,7 @@ type Backend interface {
 	// Delete removes the entry ref, if it is there.
 	Delete(ctx context.Context, ref Ref) error
 	// Invalidate removes every entry of a resource.
-	Invalidate(ctx context.Context, resource cache.Digest) error
+	Invalidate(ctx context.Context, resource cache.Resource) error
 	// List returns a Pager at the first entry.
 	List() Pager
 

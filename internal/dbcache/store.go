@@ -96,7 +96,7 @@ func (s *Store) Update(ctx context.Context, e *cache.Entry) error {
 }
 
 // Invalidate implements [cache.Store].
-func (s *Store) Invalidate(ctx context.Context, resource cache.Digest) error {
+func (s *Store) Invalidate(ctx context.Context, resource cache.Resource) error {
 	return s.write(ctx, func(ctx context.Context) error { return s.backend.Invalidate(ctx, resource) })
 }
 

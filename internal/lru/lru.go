@@ -9,7 +9,10 @@ import (
 )
 
 // A Key is a member of a group.
-type Key struct{ Group, Member [16]byte }
+type Key struct {
+	Group  [20]byte
+	Member [16]byte
+}
 
 // A Table drops its least recently used values to stay within its limit. It is
 // not safe for concurrent use.
@@ -18,7 +21,8 @@ type Table[V any] struct {
 	weight, limit int64
 	// members lists the nonzero members of each group. Most groups have only the
 	// zero member, which needs no list.
-	members map[[16]byte]map[[16]byte]struct{}
+	members   map[[20]byte]map[[16]byte]struct{}
+	onRemoval func(Key)
 }
 
 type weighed[V any] struct {
@@ -26,9 +30,9 @@ type weighed[V any] struct {
 	weight int64
 }
 
-// New returns a Table that holds a total weight of limit.
-func New[V any](limit int64) *Table[V] {
-	t := &Table[V]{limit: limit, members: map[[16]byte]map[[16]byte]struct{}{}}
+// New returns a Table that holds a total weight of limit. It calls onRemoval for each key that leaves.
+func New[V any](limit int64, onRemoval func(Key)) *Table[V] {
+	t := &Table[V]{limit: limit, members: map[[20]byte]map[[16]byte]struct{}{}, onRemoval: onRemoval}
 	t.order, _ = simplelru.NewLRU(math.MaxInt, t.removed) // fails only for a size below 1
 	return t
 }
@@ -72,7 +76,7 @@ func (t *Table[V]) Fits(weight int64) bool { return t.weight+weight <= t.limit }
 func (t *Table[V]) Remove(key Key) { t.order.Remove(key) }
 
 // RemoveGroup removes all members of a group.
-func (t *Table[V]) RemoveGroup(group [16]byte) {
+func (t *Table[V]) RemoveGroup(group [20]byte) {
 	t.Remove(Key{Group: group})
 	for member := range t.members[group] {
 		t.Remove(Key{group, member})
@@ -93,6 +97,7 @@ func (t *Table[V]) Values() []V {
 
 func (t *Table[V]) removed(key Key, old weighed[V]) {
 	t.weight -= old.weight
+	t.onRemoval(key)
 	if key.Member != [16]byte{} {
 		if delete(t.members[key.Group], key.Member); len(t.members[key.Group]) == 0 {
 			delete(t.members, key.Group)
