@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"tripkit.example/tripkit/internal/secret"
@@ -60,14 +61,17 @@ func (h *hashed) standsFor(header http.Header) bool {
 	return true
 }
 
+// fieldsOf copies every byte, since some servers hand out strings in a buffer that the next request overwrites.
 func fieldsOf(header http.Header, most secret.Class) []field {
 	fields := make([]field, 0, len(header))
 	for name, values := range header {
-		if counts(name, most) {
-			fields = append(fields, field{name, true, slices.Clone(values)})
-		} else {
-			fields = append(fields, field{name: name})
+		known := field{name: strings.Clone(name), counts: counts(name, most)}
+		if known.counts {
+			for _, value := range values {
+				known.values = append(known.values, strings.Clone(value))
+			}
 		}
+		fields = append(fields, known)
 	}
 	return fields
 }

@@ -4,7 +4,9 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/url"
+	"strings"
 	"testing"
+	"unsafe"
 
 	"tripkit.example/tripkit/internal/secret"
 )
@@ -45,6 +47,21 @@ func TestAMemoNeverChangesAnIdentity(t *testing.T) {
 	}
 }
 
+func TestAMemoOutlivesTheBufferOfItsRequest(t *testing.T) {
+	var m memo
+	for _, lines := range [][]string{{"X-Api-Key=ann", "X-Api-Key=bob"}, {"X-Any-Tag=ann", "X-Api-Key=ann"}} {
+		buffer := make([]byte, len(lines[0]))
+		for _, line := range lines {
+			copy(buffer, line)
+			name, value, _ := strings.Cut(unsafe.String(&buffer[0], len(buffer)), "=")
+			header := http.Header{name: {value}}
+			if m.misses.Store(0); m.hash(header, nil, "", "", secret.Session) != hash(header, nil, "", "", secret.Session) {
+				t.Errorf("%s has the identity of the request before", line)
+			}
+		}
+	}
+}
+
 func TestAMemoFollowsANewToken(t *testing.T) {
 	var m memo
 	for _, token := range []string{"old", "new"} {
@@ -52,7 +69,8 @@ func TestAMemoFollowsANewToken(t *testing.T) {
 		for range renewEvery {
 			m.hash(header, nil, "", "", secret.Session)
 		}
-		if !m.last.Load().standsFor(header) {
+		before := m.misses.Load()
+		if m.hash(header, nil, "", "", secret.Session); m.misses.Load() != before {
 			t.Errorf("the %s token is not remembered", token)
 		}
 	}
