@@ -22,7 +22,7 @@ type outlook struct {
 		until atomic.Int64 // in Unix nanoseconds
 	}
 	unshared [1024]atomic.Uint32 // answers in a row, by host
-	scouts   [32]patrol
+	scouts   [256]patrol
 }
 
 func (o *outlook) learn(host, key uint64, found finding) {
@@ -65,13 +65,16 @@ type scout struct {
 // no room. So a crowd makes two fetches rather than one.
 func (o *outlook) startScouting(url uint64) (_ scout, ok bool) {
 	places := slotOf(o.scouts[:], url>>1)
+	start := url >> 32
 	for i := range places {
 		if mark := places[i].Load(); mark|isOut == url|isOut {
 			return scout{&places[i], mark}, mark&isOut == 0
+		} else if mark == 0 {
+			start = uint64(i) // so no URL is forgotten while there is room
 		}
 	}
 	for i := range uint64(len(places)) {
-		place := slotOf(places[:], url>>32+i)
+		place := slotOf(places[:], start+i)
 		if old := place.Load(); old&isOut == 0 && place.CompareAndSwap(old, url|isOut) {
 			return scout{place, url | isOut}, true
 		} else if place.Load() == url|isOut {

@@ -2,6 +2,7 @@ package dedupe_test
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"runtime"
@@ -98,5 +99,29 @@ func TestABodyThatIsNeverClosedIsLetGo(t *testing.T) {
 		runtime.GC()
 		testkit.Equal(t, "what the request held is gone", held.Value() == nil, true)
 		runtime.KeepAlive(stack)
+	})
+}
+
+func TestABarrenHostsURLsAreNotForgottenWhileThereIsRoom(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const urls = 100
+		stack := serve(t, numbering()).under(coalescerOf(dedupe.CoalescerConfig{}))
+		began := time.Now()
+		for i := range 2 * urls { // the first of them make the host barren
+			expect(t, stack, fmt.Sprint(page, "?", i), nil)
+		}
+		alone := time.Since(began) / (2 * urls)
+		waited := 0
+		for i := range urls {
+			crowd := gets(t, 3)
+			for _, req := range crowd {
+				req.URL.RawQuery = fmt.Sprint(urls + i)
+			}
+			began := time.Now()
+			if together(stack, crowd...); time.Since(began) > alone {
+				waited++
+			}
+		}
+		testkit.Equal(t, "at most a few crowds waited", waited <= 3, true) // a patrol may be full by chance
 	})
 }
