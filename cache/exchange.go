@@ -62,12 +62,13 @@ func (x *exchange) begin(t *roundTripper, req *http.Request) {
 // keyIfFindable completes the key, unless the store can tell sooner that it has nothing under it.
 func (x *exchange) keyIfFindable() bool {
 	layer := x.layer
-	if layer.screener != nil && layer.screener.Unused(layer.store) {
+	screens := layer.screener != nil && !layer.owed.any() // lookups pay what is owed
+	if screens && layer.screener.Unused(layer.store) {
 		return false
 	}
 	address := layer.addressOf(x.req.URL, x.req.Host)
 	tag := address.tag()
-	if layer.screener != nil && layer.screener.Lacks(layer.store, tag) {
+	if screens && layer.screener.Lacks(layer.store, tag) {
 		return false
 	}
 	x.key.Resource = address.resource(tag)

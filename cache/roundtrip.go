@@ -47,7 +47,7 @@ func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 func (t *roundTripper) AnswerNow(req *http.Request) (resp *http.Response, rest http.RoundTripper) {
 	var x exchange
 	x.begin(t, req)
-	if resp = x.answerFromStore(); resp != nil || x.bypass != nil || x.unkeyed || x.mode == Offline || x.asked.OnlyIfCached {
+	if resp = x.answerFromStore(); resp != nil || x.bypass != nil || x.mode == Offline || x.asked.OnlyIfCached {
 		return resp, t
 	}
 	return nil, &missed{x}

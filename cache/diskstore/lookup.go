@@ -27,7 +27,7 @@ func (s *Store) Unused(store cache.Store) bool {
 
 // Lacks implements [cache.Screener].
 func (s *Store) Lacks(store cache.Store, tag cache.Tag) bool {
-	return s.censusOf(tag).excludes(s.folder, tag, s.tier.now()) && store == s
+	return store == s && s.censusOf(tag).excludes(s.folder, tag, s.tier.now())
 }
 
 // Lookup implements [cache.Store].
@@ -36,10 +36,14 @@ func (s *Store) Lookup(_ context.Context, key cache.Key) ([]*cache.Entry, error)
 	if variants := s.tier.current(key, now); variants != nil {
 		return variants, nil
 	}
+	tag := key.Resource.Tag()
+	if s.censusOf(tag).excludes(s.folder, tag, now) { // for callers who do not ask Lacks
+		return nil, nil
+	}
 	stripe := s.lock(key.Resource)
 	defer stripe.Unlock()
 	files, err := s.readVariants(key)
-	if tag := key.Resource.Tag(); len(files) == 0 && err == nil {
+	if len(files) == 0 && err == nil {
 		s.censusOf(tag).countMiss(s.folder, tag)
 	}
 	return s.tier.replace(key, files, now), err

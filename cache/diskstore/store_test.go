@@ -293,3 +293,17 @@ func TestASoleVariantInFormat1Opens(t *testing.T) {
 	variants := testkit.Must(open(t, dir, diskstore.Config{}).Lookup(t.Context(), storetest.Entry("page", "", "a").Key))
 	testkit.Equal(t, "one variant, with its body", len(variants) == 1 && string(variants[0].Body) == "sole", true)
 }
+
+func TestARunOfMissesSparesTheDiskForAWrapperToo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		store, late := open(t, dir, diskstore.Config{}), storetest.Entry("late", "", "")
+		for range 100 {
+			testkit.Must(store.Lookup(t.Context(), late.Key))
+		}
+		storetest.Put(t, open(t, dir, diskstore.Config{}), late, nil)
+		testkit.Equal(t, "variants, by the listing", len(testkit.Must(store.Lookup(t.Context(), late.Key))), 0)
+		time.Sleep(time.Second / 2)
+		testkit.Equal(t, "variants, once it is outdated", len(testkit.Must(store.Lookup(t.Context(), late.Key))), 1)
+	})
+}
