@@ -8,7 +8,6 @@ import (
 	"net/http/httptest"
 	"runtime"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -25,29 +24,34 @@ func BenchmarkUncacheableOverLoopback(b *testing.B) {
 		_, _ = w.Write(o.body)
 	}))
 	defer server.Close()
-	for _, setup := range []string{"memory", "disk", "memory in use", "disk in use", "disk in use with a token"} {
-		signedIn := strings.HasSuffix(setup, "token")
+	for _, setup := range []struct {
+		name    string
+		open    func(*testing.B) *tripkit.Kit
+		entries int
+		token   bool
+	}{
+		{"memory", memoryKit, 0, false},
+		{"disk", diskKit, 0, false},
+		{"memory in use", memoryKit, 100, false},
+		{"disk in use", diskKit, 100, false},
+		{"disk in use with a token", diskKit, 100, true},
+		{"large disk cache", diskKit, scaled(20_000), false},
+	} {
 		getItem := func(c *caller, n int) { // as a program does, with a new request each time
 			c.req = testkit.Must(http.NewRequestWithContext(c.req.Context(), http.MethodGet, server.URL+"/v1/items/"+strconv.Itoa(n), nil))
 			c.req.Header.Set("Accept", "application/json")
 			c.req.Header.Set("User-Agent", "bench/1.0")
-			if signedIn {
+			if setup.token {
 				c.req.Header.Set("Authorization", "Bearer 0123456789abcdefghijklmnopqrstuvwxyzABCD")
 			}
 			c.fetch()
 		}
 		for _, goroutines := range []int{1, 64} {
-			b.Run(setup+"/"+plural(goroutines, "goroutine")+"/"+ours, func(b *testing.B) {
+			b.Run(setup.name+"/"+plural(goroutines, "goroutine")+"/"+ours, func(b *testing.B) {
 				base := &http.Transport{MaxIdleConnsPerHost: goroutines}
 				defer base.CloseIdleConnections()
-				open := memoryKit
-				if strings.HasPrefix(setup, "disk") {
-					open = diskKit
-				}
-				kit := open(b)
-				if strings.Contains(setup, "in use") {
-					fill(b, ourKit(func(*testing.B) *tripkit.Kit { return kit }), 100)
-				}
+				kit := setup.open(b)
+				fill(b, ourKit(func(*testing.B) *tripkit.Kit { return kit }), setup.entries)
 				through := func(client *http.Client) func() sample {
 					c := newCaller(b, transport.RoundTripperFunc(client.Do), len(o.body)).crowdOf(goroutines)
 					return func() sample { return c.takeTurn(getItem) }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"time"
 
 	"tripkit.example/tripkit/cache"
 )
@@ -16,30 +17,42 @@ const (
 	// A listing costs about as much as leastMisses failed opens, and one more for
 	// each namesPerMiss names in it.
 	leastMisses  = 16
-	namesPerMiss = 4
+	namesPerMiss = 8
+
+	// maxAge is how long files can stay unseen that came without a ring, such as by a copy.
+	maxAge = time.Minute
 )
 
-// A census lists the tags in one shard, so that a run of misses costs one
-// listing rather than a failed open each. It is taken once the misses within trustFor
-// have cost as much as it will, or at once if those of the span before did. It stands
-// for the disk until the span ends.
+// A census lists the tags in one shard, so that a run of misses costs one listing rather
+// than a failed open each. It is taken once the misses of a span have cost as much as it
+// will, or at once if those of the span before did. It stands for the disk until the span
+// ends. A span lasts trustFor, and as long again each time the bell has been silent.
 type census struct {
-	mu      sync.Mutex
-	until   instant
-	misses  int
-	size    int         // the shard had at least so many names when last listed
-	present []cache.Tag // sorted; nil if none was taken in this span
+	mu           sync.Mutex
+	began, until instant
+	misses       int
+	size         int         // the shard had at least so many names when last listed
+	present      []cache.Tag // sorted; nil if none was taken in this span
+}
+
+// renew prolongs the span, or begins the next.
+func (c *census) renew(shard string, bell *bell, now instant) {
+	due := c.misses >= c.price() && now < c.until+trustFor
+	c.until = now + trustFor
+	if c.misses > 0 && now < c.began+maxAge && bell.silentSince(c.began) {
+		return
+	}
+	if c.began, c.misses, c.present = now, 0, nil; due {
+		c.take(shard)
+	}
 }
 
 // excludes reports whether it is known that no file has tag.
-func (c *census) excludes(f folder, tag cache.Tag, now instant) bool {
+func (c *census) excludes(f folder, bell *bell, tag cache.Tag, now instant) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if now >= c.until {
-		due := c.misses >= c.price() && now < c.until+trustFor
-		if c.until, c.misses, c.present = now+trustFor, 0, nil; due {
-			c.take(f.shardOf(tag))
-		}
+		c.renew(f.shardOf(tag), bell, now)
 	}
 	if _, listed := slices.BinarySearch(c.present, tag); listed || c.present == nil {
 		return false
@@ -52,7 +65,7 @@ func (c *census) excludes(f folder, tag cache.Tag, now instant) bool {
 func (c *census) include(tag cache.Tag, now instant) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if now >= c.until {
+	if now >= c.began+maxAge {
 		c.present = nil
 	} else if i, listed := slices.BinarySearch(c.present, tag); !listed && c.present != nil {
 		c.present = slices.Insert(c.present, i, tag)

@@ -26,6 +26,7 @@ import (
 //	either of those.v/VARIANT   further variants
 //	tmp/BODYID                  an entry being written that is large, or replaces another
 //	usage, lock                 see budget
+//	bell                        see bell
 //
 // Names are in hex, and S is the first digit of RESOURCE. Nothing else is ever touched.
 // When a first variant goes, a further one takes its place, so a miss costs one

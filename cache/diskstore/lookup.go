@@ -27,7 +27,7 @@ func (s *Store) Unused(store cache.Store) bool {
 
 // Lacks implements [cache.Screener].
 func (s *Store) Lacks(store cache.Store, tag cache.Tag) bool {
-	return store == s && s.censusOf(tag).excludes(s.folder, tag, s.tier.now())
+	return store == s && s.censusOf(tag).excludes(s.folder, s.bell, tag, s.tier.now())
 }
 
 // Lookup implements [cache.Store].
@@ -37,7 +37,7 @@ func (s *Store) Lookup(_ context.Context, key cache.Key) ([]*cache.Entry, error)
 		return variants, nil
 	}
 	tag := key.Resource.Tag()
-	if s.censusOf(tag).excludes(s.folder, tag, now) { // for callers who do not ask Lacks
+	if s.censusOf(tag).excludes(s.folder, s.bell, tag, now) { // for callers who do not ask Lacks
 		return nil, nil
 	}
 	stripe := s.lock(key.Resource)

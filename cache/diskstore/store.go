@@ -38,6 +38,7 @@ type Store struct {
 	maxBody int64
 	tier    *tier
 	budget  *budget
+	bell    *bell
 	stripes [256]sync.Mutex // each orders this process's work on the files of some resources
 	shards  [len(hexDigits)]census
 	swept   sync.Once
@@ -75,7 +76,7 @@ func Open(dir string, config Config) (*Store, error) {
 		maxBody: min(cmp.Or(config.MaxBodyBytes, min(512<<20, maxBytes/2)), maxBytes),
 		tier:    newTier(max(cmp.Or(config.MemoryBytes, 64<<20), 0)),
 	}
-	s.budget = newBudget(root, maxBytes, s.tier)
+	s.budget, s.bell = newBudget(root, maxBytes, s.tier), newBell(root, s.tier.now)
 	return s, nil
 }
 

@@ -1,0 +1,70 @@
+package diskstore_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"tripkit.example/tripkit/cache/diskstore"
+	"tripkit.example/tripkit/cache/storetest"
+	"tripkit.example/tripkit/internal/testkit"
+)
+
+func missOften(t *testing.T, store *diskstore.Store, name string) {
+	for range 40 {
+		has(t, store, name)
+	}
+}
+
+func TestAListingLastsAMinuteWhileNoOtherProcessWrites(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir, elsewhere := t.TempDir(), t.TempDir()
+		store := open(t, dir, diskstore.Config{})
+		storetest.Put(t, open(t, elsewhere, diskstore.Config{}), storetest.Entry("copied", "", ""), nil)
+		for n := range 3 {
+			storetest.Put(t, store, storetest.Entry(fmt.Sprint("own", n), "", ""), nil)
+			time.Sleep(time.Second)
+			missOften(t, store, "copied")
+		}
+		from := entryFiles(elsewhere)[0]
+		to := filepath.Join(dir, from[len(elsewhere):])
+		_ = os.MkdirAll(filepath.Dir(to), 0o700)
+		testkit.Equal(t, "moving", os.Rename(from, to), nil)
+		storetest.Put(t, store, storetest.Entry("own", "", ""), nil)
+		time.Sleep(30 * time.Second)
+		testkit.Equal(t, "seen before the minute is over", has(t, store, "copied"), false)
+		time.Sleep(30 * time.Second)
+		testkit.Equal(t, "seen after it", has(t, store, "copied"), true)
+	})
+}
+
+func TestWritesAtAnyPaceShowWithinHalfASecond(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir, random := t.TempDir(), rand.New(rand.NewPCG(3, 4))
+		stores := []*diskstore.Store{open(t, dir, diskstore.Config{}), open(t, dir, diskstore.Config{})}
+		pause := func() {
+			time.Sleep([]time.Duration{0, 30, 90, 110, 600}[random.IntN(5)] * time.Millisecond)
+		}
+		put := func(store *diskstore.Store, name string) { storetest.Put(t, store, storetest.Entry(name, "", ""), nil) }
+		put(stores[0], "first")
+		bell := filepath.Join(dir, "tripkit", "v1", "bell")
+		testkit.Equal(t, "nearly filling the bell", os.Truncate(bell, 4000), nil)
+		for n := range 300 {
+			reader, writer, name := stores[n/50%2], stores[1-n/50%2], fmt.Sprint("page", n)
+			for step := range random.IntN(4) { // a ring that may stand for the write below too
+				put(stores[random.IntN(2)], fmt.Sprint(name, "-", step))
+				pause()
+				missOften(t, reader, name)
+			}
+			put(writer, name)
+			put(reader, name+"-own")
+			time.Sleep(time.Second / 2)
+			testkit.Equal(t, name, has(t, reader, name), true)
+		}
+		testkit.Equal(t, "the bell was cut", testkit.Must(os.Stat(bell)).Size() < 4000, true)
+	})
+}
