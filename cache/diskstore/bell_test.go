@@ -68,3 +68,19 @@ func TestWritesAtAnyPaceShowWithinHalfASecond(t *testing.T) {
 		testkit.Equal(t, "the bell was cut", testkit.Must(os.Stat(bell)).Size() < 4000, true)
 	})
 }
+
+func TestAWriteThatSharesAnEarlierRingShows(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		reader, writer := open(t, dir, diskstore.Config{}), open(t, dir, diskstore.Config{})
+		storetest.Put(t, writer, storetest.Entry("first", "", ""), nil)
+		missOften(t, reader, "page")
+		time.Sleep(time.Second)
+		storetest.Put(t, writer, storetest.Entry("second", "", ""), nil)
+		missOften(t, reader, "page") // it hears that ring, and lists again
+		time.Sleep(90 * time.Millisecond)
+		storetest.Put(t, writer, storetest.Entry("page", "", ""), nil)
+		time.Sleep(time.Second / 2)
+		testkit.Equal(t, "there", has(t, reader, "page"), true)
+	})
+}
