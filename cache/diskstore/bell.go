@@ -1,8 +1,6 @@
 package diskstore
 
 import (
-	"errors"
-	"io/fs"
 	"math/rand/v2"
 	"os"
 	"sync"
@@ -40,32 +38,36 @@ func (b *bell) ring() {
 	if now < b.nextRing {
 		return
 	}
+	if err := b.lengthen(); err != nil {
+		_ = os.Remove(b.path) // which takes no descriptor and no space, and is heard too
+		return
+	}
+	b.expected, b.nextRing = b.expected+1, now+ringEvery
+}
+
+func (b *bell) lengthen() error {
 	file, err := createFile(b.path, os.O_WRONLY|os.O_APPEND)
 	if err != nil {
-		return // the next write tries again, and no census lasts for ever
+		return err
 	}
 	defer file.Close()
 	if info, err := file.Stat(); err == nil && (info.Size() == 0 || info.Size() >= maxRings) {
 		// A random start keeps a file that was deleted and made anew from passing for the old one.
 		_ = os.Truncate(b.path, rand.Int64N(maxRings/2))
 	}
-	if _, err := file.Write([]byte{0}); err == nil {
-		b.expected, b.nextRing = b.expected+1, now+ringEvery
-	}
+	_, err = file.Write([]byte{0})
+	return err
 }
 
-// silentSince reports whether other processes have added nothing since then.
+// silentSince reports whether other processes are known to have added nothing since then.
+// A ring from just before may stand for a write just after.
 func (b *bell) silentSince(then instant) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	var size int64
-	if info, err := os.Lstat(b.path); err == nil {
-		size = info.Size()
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return false
-	}
-	if size != b.expected {
-		b.expected, b.heard = size, b.clock()
+	if info, err := os.Lstat(b.path); err != nil || !info.Mode().IsRegular() {
+		b.heard = b.clock()
+	} else if info.Size() != b.expected {
+		b.expected, b.heard = info.Size(), b.clock()
 	}
 	return b.heard+ringEvery < then
 }

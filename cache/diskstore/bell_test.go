@@ -84,3 +84,26 @@ func TestAWriteThatSharesAnEarlierRingShows(t *testing.T) {
 		testkit.Equal(t, "there", has(t, reader, "page"), true)
 	})
 }
+
+func TestWritesShowWithoutAWorkingBell(t *testing.T) {
+	for _, blocked := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			dir := t.TempDir()
+			reader, writer := open(t, dir, diskstore.Config{}), open(t, dir, diskstore.Config{})
+			bell := filepath.Join(dir, "tripkit", "v1", "bell")
+			storetest.Put(t, writer, storetest.Entry("first", "", ""), nil)
+			testkit.Equal(t, "removing the bell", os.Remove(bell), nil)
+			if blocked {
+				testkit.Equal(t, "taking its place", os.MkdirAll(filepath.Join(bell, "stranger"), 0o700), nil)
+			}
+			for range 3 {
+				time.Sleep(time.Second)
+				missOften(t, reader, "page")
+			}
+			storetest.Put(t, writer, storetest.Entry("page", "", ""), nil)
+			_ = os.Remove(bell) // as the writer does when it cannot ring
+			time.Sleep(time.Second / 2)
+			testkit.Equal(t, "there", has(t, reader, "page"), true)
+		})
+	}
+}

@@ -39,7 +39,7 @@ type census struct {
 func (c *census) renew(shard string, bell *bell, now instant) {
 	due := c.misses >= c.price() && now < c.until+trustFor
 	c.until = now + trustFor
-	if c.misses > 0 && now < c.began+maxAge && bell.silentSince(c.began) {
+	if bell.silentSince(c.began) && c.misses > 0 && c.until <= c.began+maxAge {
 		return
 	}
 	if c.began, c.misses, c.present = now, 0, nil; due {
