@@ -62,7 +62,7 @@ func (x *exchange) begin(t *roundTripper, req *http.Request) {
 // keyIfFindable completes the key, unless the store can tell sooner that it has nothing under it.
 func (x *exchange) keyIfFindable() bool {
 	layer := x.layer
-	screens := layer.screener != nil && !layer.owed.any() // lookups pay what is owed
+	screens := layer.screener != nil && !layer.finding.Load() && !layer.owed.any() // lookups pay what is owed
 	if screens && layer.screener.Unused(layer.store) {
 		return false
 	}

@@ -15,6 +15,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"tripkit.example/tripkit/internal/identity"
@@ -26,8 +27,9 @@ import (
 type Layer struct {
 	config    Config
 	store     Store
-	inheritor Inheritor // store, if it is one
-	screener  Screener  // the same, unless it may inherit what it lacks
+	inheritor Inheritor   // store, if it is one
+	screener  Screener    // the same, unless it may inherit what it lacks
+	finding   atomic.Bool // the last lookup found entries, so screening the next is likely a waste
 	policy    rfc9111.Policy
 	ttls      ttls
 	writes    writeLog

@@ -55,7 +55,11 @@ func (x *exchange) lookup() {
 	if err == nil {
 		x.variants, err = layer.store.Lookup(ctx, x.key)
 	}
-	if len(x.variants) > 0 {
+	found := len(x.variants) > 0
+	if layer.finding.Load() != found { // a store each time would have the cores fight over it
+		layer.finding.Store(found)
+	}
+	if found {
 		x.miss = causeOtherVariant
 		x.choose()
 	}

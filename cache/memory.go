@@ -73,10 +73,12 @@ func (s *MemoryStore) Unused(store Store) bool { return store == s && !s.used.Lo
 
 // Lacks implements [Screener].
 func (s *MemoryStore) Lacks(store Store, tag Tag) bool {
+	if store != s {
+		return false
+	}
 	s.mu.Lock()
-	keys := s.tags[tag]
-	s.mu.Unlock()
-	return keys == 0 && store == s
+	defer s.mu.Unlock()
+	return s.tags[tag] == 0
 }
 
 // OpenBody implements [Store].

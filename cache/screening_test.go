@@ -114,3 +114,20 @@ func TestAScreenedStoreStillInherits(t *testing.T) {
 		s.get("/a", hit, "old")
 	})
 }
+
+func TestARunOfHitsIsNotScreenedAndARunOfMissesIs(t *testing.T) {
+	story(t, cache.Config{}, func(s *site) {
+		store := newScreened()
+		s.use(cache.Config{Store: store})
+		s.answer(200, "page", fresh)
+		s.get("/a", miss, "page")
+		for range 5 {
+			s.get("/a", hit, "page")
+		}
+		testkit.Equal(s, "screens and lookups after the hits", [2]int{store.screens, store.lookups}, [2]int{1, 5})
+		for n := range 5 {
+			s.get(fmt.Sprint("/", n), miss, "page")
+		}
+		testkit.Equal(s, "screens and lookups after the misses", [2]int{store.screens, store.lookups}, [2]int{5, 6})
+	})
+}
