@@ -21,6 +21,7 @@ type gate struct {
 	inFlight    int
 	queue       *queue // nil until a request has had to wait
 	anonymous   account
+	latest      *account // of accounts, or nil; most hosts see the same one again and again
 	accounts    map[identity.ID]*account
 	key, host   string
 }
@@ -39,6 +40,9 @@ func (g *gate) account(id identity.ID) *account {
 	if id == (identity.ID{}) {
 		return &g.anonymous
 	}
+	if g.latest != nil && g.latest.id == id {
+		return g.latest
+	}
 	found := g.accounts[id]
 	if found == nil {
 		if g.accounts == nil {
@@ -47,6 +51,7 @@ func (g *gate) account(id identity.ID) *account {
 		found = &account{id: id}
 		g.accounts[id] = found
 	}
+	g.latest = found
 	return found
 }
 
@@ -114,6 +119,7 @@ func (g *gate) release() {
 
 // idle drops idle accounts, and reports whether the gate has nothing to remember.
 func (g *gate) idle(now time.Time) bool {
+	g.latest = nil
 	maps.DeleteFunc(g.accounts, func(_ identity.ID, a *account) bool { return a.idle(now) })
 	if len(g.accounts) > 0 {
 		return false
