@@ -25,14 +25,21 @@ const (
 	inlineSuffix = ":body"
 )
 
-func (b *backend) indexKey(resource cache.Resource) string { return b.key("cache", resource.String()) }
+func (b *backend) indexKey(resource cache.Resource) string { return b.resourceKey(resource, "", nil) }
 
 func (b *backend) entriesKey(key cache.Key) string {
-	return b.indexKey(key.Resource) + ":" + key.Scope.String()
+	return b.resourceKey(key.Resource, ":", key.Scope[:])
 }
 
 func (b *backend) bodyKey(ref dbcache.Ref) string {
-	return b.indexKey(ref.Key.Resource) + ":body:" + ref.BodyID.String()
+	return b.resourceKey(ref.Key.Resource, ":body:", ref.BodyID[:])
+}
+
+// resourceKey makes one allocation, as a store needs several keys.
+func (b *backend) resourceKey(resource cache.Resource, infix string, name []byte) string {
+	var digits [2 * len(resource)]byte
+	key := b.appendKey(make([]byte, 0, 192), "cache", hex.AppendEncode(digits[:0], resource[:]))
+	return string(hex.AppendEncode(append(key, infix...), name))
 }
 
 // probeKey never exists.

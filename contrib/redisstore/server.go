@@ -70,7 +70,14 @@ func describe(client redis.UniversalClient) (address, password string) {
 func escape(text string) string { return url.QueryEscape(text) }
 
 // key returns "PREFIX:kind:{tag}". On a Cluster, all keys that begin so share a slot.
-func (s server) key(kind, tag string) string { return s.prefix + ":" + kind + ":{" + tag + "}" }
+func (s server) key(kind, tag string) string {
+	return string(s.appendKey(make([]byte, 0, 192), kind, []byte(tag)))
+}
+
+func (s server) appendKey(dst []byte, kind string, tag []byte) []byte {
+	dst = append(append(append(append(dst, s.prefix...), ':'), kind...), ":{"...)
+	return append(append(dst, tag...), '}')
+}
 
 //go:embed lua/prelude.lua
 var prelude string

@@ -25,19 +25,15 @@ func argsOf(ref dbcache.Ref, more ...any) []any {
 func (b *backend) selectRecords(ctx context.Context, text statement, visit func(id int64), args ...any) ([]dbcache.Record, error) {
 	return b.session.query(ctx, text, func(rows *sql.Rows) (r dbcache.Record, err error) {
 		var id int64
-		err = rows.Scan(&id, digest(r.Key.Resource[:]), digest(r.Key.Scope[:]), digest(r.Variant[:]), digest(r.BodyID[:]), &r.Meta, &r.Inline)
+		var names [4]sql.RawBytes
+		err = rows.Scan(&id, &names[0], &names[1], &names[2], &names[3], &r.Meta, &r.Inline)
+		// A damaged name fails to match the metadata, which has a checksum.
+		for i, name := range [...][]byte{r.Key.Resource[:], r.Key.Scope[:], r.Variant[:], r.BodyID[:]} {
+			copy(name, names[i])
+		}
 		visit(id)
 		return r, err
 	}, args...)
-}
-
-// A digest is a [sql.Scanner]. A damaged one fails to match the metadata, which has a checksum.
-type digest []byte
-
-func (d digest) Scan(value any) error {
-	stored, _ := value.([]byte)
-	copy(d, stored)
-	return nil
 }
 
 func (b *backend) Lookup(ctx context.Context, key cache.Key) ([]dbcache.Record, error) {
