@@ -77,7 +77,7 @@ func (l *Layer) lockGate(r *request, now time.Time) *gate {
 }
 
 func (l *Layer) addGate(shard *keyed.Shard[*gate], r *request, now time.Time) *gate {
-	g := &gate{mu: &shard.Mutex, host: strings.Clone(r.host)} // so as not to keep the whole URL alive
+	g := &gate{mu: &shard.Mutex, first: account{id: r.id}, host: strings.Clone(r.host)} // so as not to keep the whole URL alive
 	if g.key = g.host; r.key != r.host {
 		g.key = strings.Clone(r.key)
 	}
@@ -177,7 +177,7 @@ func (l *Layer) passOverall(r request) error {
 	}
 	g := &l.overall
 	g.mu.Lock()
-	_, err := l.wait(g, &g.anonymous, &r, time.Now())
+	_, err := l.wait(g, &g.first, &r, time.Now())
 	return err
 }
 

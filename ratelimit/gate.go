@@ -19,10 +19,9 @@ type gate struct {
 	pacer       *pacer
 	maxInFlight int
 	inFlight    int
-	queue       *queue // nil until a request has had to wait
-	anonymous   account
-	latest      *account // of accounts, or nil; most hosts see the same one again and again
-	accounts    map[identity.ID]*account
+	queue       *queue  // nil until a request has had to wait
+	first       account // that of the request which made the gate, as most see no other
+	others      map[identity.ID]*account
 	key, host   string
 }
 
@@ -37,21 +36,17 @@ type ticket struct {
 }
 
 func (g *gate) account(id identity.ID) *account {
-	if id == (identity.ID{}) {
-		return &g.anonymous
+	if id == g.first.id {
+		return &g.first
 	}
-	if g.latest != nil && g.latest.id == id {
-		return g.latest
-	}
-	found := g.accounts[id]
+	found := g.others[id]
 	if found == nil {
-		if g.accounts == nil {
-			g.accounts = map[identity.ID]*account{}
+		if g.others == nil {
+			g.others = map[identity.ID]*account{}
 		}
 		found = &account{id: id}
-		g.accounts[id] = found
+		g.others[id] = found
 	}
-	g.latest = found
 	return found
 }
 
@@ -117,13 +112,16 @@ func (g *gate) release() {
 	}
 }
 
-// idle drops idle accounts, and reports whether the gate has nothing to remember.
+// idle forgets idle accounts, and reports whether the gate has nothing to remember.
 func (g *gate) idle(now time.Time) bool {
-	g.latest = nil
-	maps.DeleteFunc(g.accounts, func(_ identity.ID, a *account) bool { return a.idle(now) })
-	if len(g.accounts) > 0 {
+	firstIsIdle := g.first.idle(now)
+	if firstIsIdle {
+		g.first = account{id: g.first.id}
+	}
+	maps.DeleteFunc(g.others, func(_ identity.ID, a *account) bool { return a.idle(now) })
+	if len(g.others) > 0 {
 		return false
 	}
-	g.accounts = nil
-	return g.inFlight == 0 && g.anonymous.idle(now) && g.pacer.rested(now) && (g.queue == nil || !g.queue.spareSlot.After(now))
+	g.others = nil
+	return g.inFlight == 0 && firstIsIdle && g.pacer.rested(now) && (g.queue == nil || !g.queue.spareSlot.After(now))
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"tripkit.example/tripkit/internal/testkit"
@@ -85,6 +86,30 @@ func TestAPauseIsOneAccountsAlone(t *testing.T) {
 			s.get("a.test/nobody")
 			s.get("a.test/ann", field+": ann", "Cookie: a=2")
 			s.wantSeen("", "[0s 0s 0s 5s]")
+		})
+	}
+}
+
+func TestAPauseOutlastsTheSweepOfItsNeighbours(t *testing.T) {
+	for _, paused := range []string{"ann", "bob"} { // the host's first account, and a later one
+		synctest.Test(t, func(t *testing.T) {
+			stack := testkit.Must(ratelimit.New(ratelimit.Config{})).Wrap(origin(func(r *http.Request) (int, []string) {
+				if r.Header.Get("Authorization") == paused {
+					return http.StatusTooManyRequests, []string{"Retry-After: 7200"}
+				}
+				return http.StatusOK, nil
+			}))
+			for _, later := range []bool{false, true} {
+				for _, user := range []string{"ann", "bob"} {
+					_, err := stack.RoundTrip(testkit.Get(t.Context(), "http://a.test/", "Authorization: "+user))
+					if later && user == paused {
+						testkit.Equal(t, "the rest of the pause", wantRefusal(t, err).Wait, time.Hour)
+					} else {
+						testkit.Equal(t, "the error for "+user, err, nil)
+					}
+				}
+				time.Sleep(time.Hour)
+			}
 		})
 	}
 }
