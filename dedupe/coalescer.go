@@ -46,11 +46,11 @@ var ErrLeftBehind = fanout.ErrLeftBehind
 // overrides. Each caller gets a response of its own, and the fetch ends only when all have
 // left. If the outcome may not be shared, those who joined send their own requests.
 type Coalescer struct {
+	outlook outlook // first, for the alignment of its scouts
 	config  CoalescerConfig
 	limits  fanout.Limits
 	seed    maphash.Seed
 	flights flightTable
-	outlook outlook
 }
 
 // NewCoalescer returns a Coalescer, or an error that names the bad field.

@@ -17,12 +17,12 @@ const (
 // goroutine and the copies that a flight costs. It only ever lets a request go alone, so
 // its arrays can be indexed by hash and need no lock: a mix-up costs time and nothing else.
 type outlook struct {
+	scouts   [256]patrol         // first, so that each lies in one cache line
+	unshared [1024]atomic.Uint32 // answers in a row, by host
 	solitary [2048]struct {
 		key   atomic.Uint64
 		until atomic.Int64 // in Unix nanoseconds
 	}
-	unshared [1024]atomic.Uint32 // answers in a row, by host
-	scouts   [256]patrol
 }
 
 func (o *outlook) learn(host, key uint64, found finding) {
