@@ -3,7 +3,6 @@ package identity
 import (
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -20,16 +19,19 @@ type memo struct {
 	misses atomic.Uint32
 }
 
+// A hashed is read when little of it is left in the CPU's caches, so it is kept in
+// few pieces: itself with its first fields, and their text.
 type hashed struct {
 	id         ID
 	configured string
 	fields     []field
+	space      [4]field
 }
 
 type field struct {
 	name   string
+	value  string // if it counts
 	counts bool
-	values []string // if it counts
 }
 
 // hash is the package's hash, from memory where it can be.
@@ -42,36 +44,41 @@ func (m *memo) hash(header http.Header, user *url.Userinfo, configured, name str
 	}
 	id := hash(header, nil, configured, "", most)
 	if m.misses.Add(1)%renewEvery == 1 {
-		m.last.Store(&hashed{id, configured, fieldsOf(header, most)})
+		m.remember(id, header, configured, most)
 	}
 	return id
 }
 
 // standsFor reports whether header has the same names, and the same values wherever they count.
 func (h *hashed) standsFor(header http.Header) bool {
-	if len(header) != len(h.fields) {
-		return false
-	}
-	for i := range h.fields {
-		known := &h.fields[i]
-		if values, present := header[known.name]; !present || known.counts && !slices.Equal(values, known.values) {
+	for _, known := range h.fields {
+		if values, present := header[known.name]; !present || known.counts && (len(values) != 1 || values[0] != known.value) {
 			return false
 		}
 	}
-	return true
+	return len(header) == len(h.fields)
 }
 
-// fieldsOf copies every byte, since some servers hand out strings in a buffer that the next request overwrites.
-func fieldsOf(header http.Header, most secret.Class) []field {
-	fields := make([]field, 0, len(header))
-	for name, values := range header {
-		known := field{name: strings.Clone(name), counts: counts(name, most)}
-		if known.counts {
-			for _, value := range values {
-				known.values = append(known.values, strings.Clone(value))
-			}
-		}
-		fields = append(fields, known)
+// remember copies every byte, since some servers hand out strings in a buffer that the next request
+// overwrites. It passes over the rare header in which a field that counts is not one line.
+func (m *memo) remember(id ID, header http.Header, configured string, most secret.Class) {
+	var text strings.Builder
+	text.Grow(128)
+	keep := func(s string) string {
+		text.WriteString(s)
+		return text.String()[text.Len()-len(s):]
 	}
-	return fields
+	h := &hashed{id: id, configured: configured}
+	h.fields = h.space[:0]
+	for name, values := range header {
+		known := field{name: keep(name), counts: counts(name, most)}
+		if known.counts {
+			if len(values) != 1 {
+				return
+			}
+			known.value = keep(values[0])
+		}
+		h.fields = append(h.fields, known)
+	}
+	m.last.Store(h)
 }
