@@ -1,6 +1,7 @@
 package diskstore
 
 import (
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"sync"
@@ -15,16 +16,21 @@ const (
 )
 
 // A bell tells whether another process has added entries. A process that does appends
-// a byte to the file "bell", so the size counts the rings, and each knows its own share.
+// a byte to the file "bell", and each knows what its own rings made of that file.
 type bell struct {
 	path  string
 	clock func() instant
 
 	mu       sync.Mutex
-	expected int64   // the size, if nobody else has rung
-	heard    instant // when it was last another size
+	expected stamp   // if nobody else has rung
+	heard    instant // when it last had another
 	nextRing instant
 }
+
+// A stamp has both, since a size can come again after a cut, and a file's time is coarse.
+type stamp struct{ size, modified int64 }
+
+func stampOf(info fs.FileInfo) stamp { return stamp{info.Size(), info.ModTime().UnixNano()} }
 
 func newBell(f folder, clock func() instant) *bell {
 	return &bell{path: f.join("bell"), clock: clock}
@@ -38,25 +44,33 @@ func (b *bell) ring() {
 	if now < b.nextRing {
 		return
 	}
-	if err := b.lengthen(); err != nil {
+	before, after, err := b.lengthen()
+	if err != nil {
 		_ = os.Remove(b.path) // which takes no descriptor and no space, and is heard too
 		return
 	}
-	b.expected, b.nextRing = b.expected+1, now+ringEvery
+	if b.nextRing = now + ringEvery; stampOf(before) == b.expected && after.Size() == before.Size()+1 {
+		b.expected = stampOf(after)
+	}
 }
 
-func (b *bell) lengthen() error {
-	file, err := createFile(b.path, os.O_WRONLY|os.O_APPEND)
+func (b *bell) lengthen() (before, after fs.FileInfo, err error) {
+	file, err := openBookkeeping(b.path, os.O_WRONLY|os.O_APPEND)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err == nil && (info.Size() == 0 || info.Size() >= maxRings) {
+	if before, err = file.Stat(); err != nil {
+		return nil, nil, err
+	}
+	if before.Size() == 0 || before.Size() >= maxRings {
 		// A random start keeps a file that was deleted and made anew from passing for the old one.
 		_ = os.Truncate(b.path, rand.Int64N(maxRings/2))
 	}
-	_, err = file.Write([]byte{0})
-	return err
+	if _, err = file.Write([]byte{0}); err == nil {
+		after, err = file.Stat()
+	}
+	return before, after, err
 }
 
 // silentSince reports whether other processes are known to have added nothing since then.
@@ -66,8 +80,8 @@ func (b *bell) silentSince(then instant) bool {
 	defer b.mu.Unlock()
 	if info, err := os.Lstat(b.path); err != nil || !info.Mode().IsRegular() {
 		b.heard = b.clock()
-	} else if info.Size() != b.expected {
-		b.expected, b.heard = info.Size(), b.clock()
+	} else if stampOf(info) != b.expected {
+		b.expected, b.heard = stampOf(info), b.clock()
 	}
 	return b.heard+ringEvery < then
 }

@@ -74,7 +74,7 @@ func (b *budget) returnCredit() {
 }
 
 func (b *budget) setCredit(credit int64) error {
-	counter, err := createFile(b.folder.join("usage"), os.O_RDWR)
+	counter, err := openBookkeeping(b.folder.join("usage"), os.O_RDWR)
 	if err != nil {
 		return err
 	}

@@ -3,10 +3,8 @@ package diskstore
 import (
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"slices"
-	"syscall"
 	"time"
 
 	"tripkit.example/tripkit/cache"
@@ -28,30 +26,6 @@ type entryFile struct {
 	path     string
 	modified time.Time
 	sole     bool
-}
-
-// openFile returns cache.ErrGone for a file that is missing.
-func openFile(path string, flag int) (*os.File, error) {
-	descriptor, err := openDescriptor(path, flag)
-	if err != nil {
-		return nil, err
-	}
-	return os.NewFile(descriptor, path), nil
-}
-
-// openDescriptor avoids os.OpenFile, which would spend five more system calls on
-// finding that a file cannot be polled.
-func openDescriptor(path string, flag int) (uintptr, error) {
-	descriptor, err := syscall.Open(path, flag|syscall.O_CLOEXEC|keepAccessTime, filePerm)
-	if errors.Is(err, syscall.EPERM) { // only a file's owner may keep its access time
-		descriptor, err = syscall.Open(path, flag|syscall.O_CLOEXEC, filePerm)
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return 0, cache.ErrGone
-	} else if err != nil {
-		return 0, &fs.PathError{Op: "open", Path: path, Err: err}
-	}
-	return uintptr(descriptor), nil
 }
 
 // readAt takes a file that ends early for a damaged one.

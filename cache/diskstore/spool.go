@@ -3,7 +3,6 @@ package diskstore
 import (
 	"errors"
 	"os"
-	"path/filepath"
 
 	"tripkit.example/tripkit/cache"
 )
@@ -111,16 +110,4 @@ func (s *spool) discard() {
 	}
 	giveBack(s.buffer)
 	*s = spool{err: os.ErrClosed}
-}
-
-// createFile also makes the folders, which someone may have cleared away.
-func createFile(path string, flag int) (*os.File, error) {
-	file, err := openFile(path, flag|os.O_CREATE)
-	if !errors.Is(err, cache.ErrGone) {
-		return file, err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), folderPerm); err != nil {
-		return nil, err
-	}
-	return os.OpenFile(path, flag|os.O_CREATE, filePerm)
 }
