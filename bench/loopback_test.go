@@ -51,7 +51,7 @@ func BenchmarkUncacheableOverLoopback(b *testing.B) {
 				base := &http.Transport{MaxIdleConnsPerHost: goroutines}
 				defer base.CloseIdleConnections()
 				kit := setup.open(b)
-				fill(b, ourKit(func(*testing.B) *tripkit.Kit { return kit }), setup.entries)
+				newCaller(b, kit.Wrap(newOrigin(1<<10, fresh)), 1<<10).fetchItems(setup.entries)
 				through := func(client *http.Client) func() sample {
 					c := newCaller(b, transport.RoundTripperFunc(client.Do), len(o.body)).crowdOf(goroutines)
 					return func() sample { return c.takeTurn(getItem) }

@@ -42,7 +42,7 @@ func passes(rounds int, each time.Duration, only string) [][]string {
 	}
 	round := [][]string{{"-bench=" + only, "-skip=Uncacheable|AtScale", "-benchtime=" + each.String()}}
 	round = append(round, apart("UncacheableOverLoopback", "-benchtime="+(25*each).String())...)
-	return append(slices.Repeat(round, max(rounds, 0)), apart("AtScale", fmt.Sprint("-count=", rounds), "-benchtime="+each.String())...)
+	return append(slices.Repeat(round, max(rounds, 0)), apart("AtScale", fmt.Sprint("-scale-rounds=", rounds), "-benchtime="+each.String())...)
 }
 
 func run(rounds int, each time.Duration, only, chart string) error {

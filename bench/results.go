@@ -40,7 +40,7 @@ func parse(output io.Reader) (rows []*Row, err error) {
 		work, parts := result.Name.Parts()
 		parts = slices.DeleteFunc(parts, func(part []byte) bool { return part[0] == '-' }) // GOMAXPROCS
 		name := strings.NewReplacer("/", ", ", "_", " ").Replace(string(work) + string(slices.Concat(parts[:len(parts)-1]...)))
-		contender := strings.ReplaceAll(string(parts[len(parts)-1][1:]), "_", " ")
+		contender, _, _ := strings.Cut(strings.ReplaceAll(string(parts[len(parts)-1][1:]), "_", " "), "#") // numbers a repeat
 		i := slices.IndexFunc(rows, func(row *Row) bool { return row.Name == name })
 		if i < 0 {
 			i, rows = len(rows), append(rows, &Row{Name: name, runs: map[string][]sample{}})
@@ -80,7 +80,7 @@ func (r *Row) fastestPeer() (peer string) {
 }
 
 // Ratio is how many times faster we are than the fastest peer, or 0 if there is none.
-// It is the median over the rounds, whose runs are close in time for all but the large caches.
+// It is the median over the rounds, whose runs are close in time.
 func (r *Row) Ratio() float64 {
 	own, peer := r.runs[ours], r.runs[r.fastestPeer()]
 	ratios := make([]float64, min(len(own), len(peer)))

@@ -1,8 +1,9 @@
 package main
 
 import (
+	"flag"
 	"math/rand/v2"
-	"sync"
+	"runtime"
 	"testing"
 
 	"tripkit.example/tripkit/cache"
@@ -10,21 +11,48 @@ import (
 	"tripkit.example/tripkit/internal/testkit"
 )
 
-// fill stores count small entries, and returns a benchmark of hits on any of them.
-func fill(b *testing.B, who contender, count int) func(*testing.B) {
-	o := newOrigin(1<<10, fresh)
-	c := newCaller(b, who.wrap(b, o), 1<<10)
-	for n := range count {
-		c.fetchItem(n)
+// With -count, all the runs of one contender would come before those of the next.
+var scaleRounds = flag.Int("scale-rounds", 1, "how many times BenchmarkAtScale runs each case")
+
+func repeat(b *testing.B, name string, run func(*testing.B)) {
+	for range *scaleRounds {
+		b.Run(name, run)
 	}
+}
+
+// hitInTurns keeps the runs of a round close in time, since the machine's speed drifts.
+func hitInTurns(b *testing.B, count int, contenders ...contender) {
+	var turns []func(*testing.B)
+	for _, who := range contenders {
+		turns = append(turns, randomHits(b, who, count))
+	}
+	for range *scaleRounds {
+		for i, who := range contenders {
+			b.Run(who.name, turns[i])
+		}
+	}
+}
+
+// randomHits returns a benchmark of hits on any of count small entries.
+func randomHits(b *testing.B, who contender, count int) func(*testing.B) {
+	o := newOrigin(1<<10, fresh)
+	stack := who.wrap(b, o)
 	random := rand.New(rand.NewPCG(1, 2)) // one for all rounds, or each would ask for the same few URLs
 	return func(b *testing.B) {
-		c := newCaller(b, c.stack, c.size)
+		c := newCaller(b, stack, 1<<10)
+		c.fetchItems(count) // stores them, or brings back files that the system has dropped from memory
+		runtime.GC()
 		for b.Loop() {
 			c.fetchItem(random.IntN(count))
 		}
 		testkit.Equal(b, "bodies sent by the origin", o.sent.Load(), int64(count))
 		aimFor(b, 2)
+	}
+}
+
+func (c *caller) fetchItems(count int) {
+	for n := range count {
+		c.fetchItem(n)
 	}
 }
 
@@ -40,26 +68,21 @@ func diskAtScale(b *testing.B) {
 			open := func(b *testing.B, config diskstore.Config) *diskstore.Store {
 				return closing(b, testkit.Must(diskstore.Open(dir, config)))
 			}
-			b.Run("hit", func(b *testing.B) {
-				b.Run(ours, fill(b, ourCache(func(b *testing.B) cache.Store { return open(b, diskstore.Config{}) }), count))
-				for _, peer := range []contender{gregjonesDisk, gregjonesBare} {
-					filled := sync.OnceValue(func() func(*testing.B) { return fill(b, peer, count) }) // only if it is to run
-					b.Run(peer.name, func(b *testing.B) { filled()(b) })
-				}
-			})
-			b.Run("open/"+ours, func(b *testing.B) {
+			us := ourCache(func(b *testing.B) cache.Store { return open(b, diskstore.Config{}) })
+			b.Run("hit", func(b *testing.B) { hitInTurns(b, count, us, gregjonesDisk, gregjonesBare) })
+			repeat(b, "open/"+ours, func(b *testing.B) {
 				for b.Loop() {
 					_ = testkit.Must(diskstore.Open(dir, diskstore.Config{})).Close()
 				}
 			})
-			b.Run("list all/"+ours, func(b *testing.B) {
+			repeat(b, "list all/"+ours, func(b *testing.B) {
 				layer := testkit.Must(cache.New(cache.Config{Store: open(b, diskstore.Config{})}))
 				for b.Loop() {
 					testkit.Equal(b, "entries", testkit.Must(layer.Stats(b.Context())).Entries, int64(count))
 				}
 			})
 			n := count
-			b.Run("store and evict/"+ours, func(b *testing.B) {
+			repeat(b, "store and evict/"+ours, func(b *testing.B) {
 				full := ourCache(func(b *testing.B) cache.Store { return open(b, diskstore.Config{MaxBytes: int64(count) * 4096}) })
 				c := newCaller(b, full.wrap(b, newOrigin(1<<10, fresh)), 1<<10)
 				// A third of the entries go between two scans, so each batch pays for one.
@@ -82,9 +105,7 @@ func memoryAtScale(b *testing.B) {
 	})
 	for _, count := range []int{scaled(1000), scaled(200_000)} {
 		b.Run(plural(count, "URL")+"/hit", func(b *testing.B) {
-			for _, who := range append([]contender{roomy}, inMemory[1:]...) {
-				b.Run(who.name, fill(b, who, count))
-			}
+			hitInTurns(b, count, append([]contender{roomy}, inMemory[1:]...)...)
 		})
 	}
 }
