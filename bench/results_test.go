@@ -10,7 +10,7 @@ import (
 func TestARatioIsTheMedianOverRoundsAgainstTheFastestPeer(t *testing.T) {
 	rows := testkit.Must(parse(strings.NewReader(`
 BenchmarkHit/1_KiB/tripkit-2 1 9000 ns/op 5 target 3 allocs/op
-BenchmarkHit/1_KiB/tripkit-2 1 2000 ns/op 5 target 3 allocs/op
+BenchmarkHit/1_KiB/tripkit#01-2 1 2000 ns/op 5 target 3 allocs/op
 BenchmarkHit/1_KiB/tripkit-2 1 1000 ns/op 5 target 3 allocs/op
 BenchmarkHit/1_KiB/slow_peer-2 1 90000 ns/op 70 allocs/op
 BenchmarkHit/1_KiB/quick_peer-2 1 36000 ns/op 40 allocs/op

@@ -22,14 +22,12 @@ func repeat(b *testing.B, name string, run func(*testing.B)) {
 
 // hitInTurns keeps the runs of a round close in time, since the machine's speed drifts.
 func hitInTurns(b *testing.B, count int, contenders ...contender) {
-	var turns []func(*testing.B)
+	turns := map[string]func(*testing.B){}
 	for _, who := range contenders {
-		turns = append(turns, randomHits(b, who, count))
+		turns[who.name] = randomHits(b, who, count)
 	}
 	for range *scaleRounds {
-		for i, who := range contenders {
-			b.Run(who.name, turns[i])
-		}
+		race(b, 2, contenders, func(b *testing.B, who contender) { turns[who.name](b) })
 	}
 }
 
@@ -46,13 +44,6 @@ func randomHits(b *testing.B, who contender, count int) func(*testing.B) {
 			c.fetchItem(random.IntN(count))
 		}
 		testkit.Equal(b, "bodies sent by the origin", o.sent.Load(), int64(count))
-		aimFor(b, 2)
-	}
-}
-
-func (c *caller) fetchItems(count int) {
-	for n := range count {
-		c.fetchItem(n)
 	}
 }
 

@@ -62,9 +62,7 @@ func BenchmarkKitHit(b *testing.B) {
 		race(b, 2, wholeStacks, func(b *testing.B, who contender) {
 			o := newOrigin(1<<10, fresh)
 			c := newCaller(b, who.wrap(b, o), 1<<10)
-			for n := range 100 {
-				c.fetchItem(n)
-			}
+			c.fetchItems(100)
 			defer warm(c, o)()
 			c.crowdOf(64).time(b, func(c *caller, n int) { c.fetchItem(n % 100) })
 		})

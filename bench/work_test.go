@@ -101,6 +101,12 @@ func (c *caller) fetchItem(n int) {
 	c.fetch()
 }
 
+func (c *caller) fetchItems(count int) {
+	for n := range count {
+		c.fetchItem(n)
+	}
+}
+
 func (c *caller) read(body io.Reader) {
 	for total := 0; ; {
 		n, err := body.Read(c.buffer)
