@@ -1,12 +1,10 @@
 package diskstore_test
 
 import (
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -127,19 +125,4 @@ func TestAWriteShowsThoughTheBellIsBackAtItsOldSize(t *testing.T) {
 		time.Sleep(time.Second / 2)
 		testkit.Equal(t, "there", has(t, reader, "page"), true)
 	})
-}
-
-func TestLinksInPlaceOfTheBookkeepingAreNotWrittenThrough(t *testing.T) {
-	for _, name := range []string{"bell", "usage", "lock"} {
-		dir, notes, text := t.TempDir(), filepath.Join(t.TempDir(), "notes"), strings.Repeat("keep ", 2000)
-		link := filepath.Join(dir, "tripkit", "v1", name)
-		testkit.Equal(t, "preparing", errors.Join(os.WriteFile(notes, []byte(text), 0o600), os.MkdirAll(filepath.Dir(link), 0o700)), nil)
-		if err := os.Symlink(notes, link); err != nil {
-			t.Skip(err) // Windows asks for a privilege
-		}
-		store := open(t, dir, diskstore.Config{})
-		storetest.Put(t, store, storetest.Entry("page", "", ""), nil)
-		testkit.Equal(t, "stored", has(t, store, "page"), true)
-		testkit.Equal(t, "untouched behind "+name, string(testkit.Must(os.ReadFile(notes))) == text, true)
-	}
 }

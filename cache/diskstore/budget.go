@@ -103,7 +103,11 @@ func (b *budget) setCredit(credit int64) error {
 
 // takeLock waits only once for a process that is suspended, or each response would.
 func (b *budget) takeLock() (lock *flock.Flock, err error) {
-	lock = flock.New(b.folder.join("lock"), flock.SetPermissions(filePerm))
+	path := b.folder.join("lock")
+	if err := removeIf(path, leadsOutside); err != nil { // a hard link stays, as another process may hold it
+		return nil, err
+	}
+	lock = flock.New(path, flock.SetPermissions(filePerm))
 	var taken bool
 	if b.stuck {
 		taken, err = lock.TryLock()

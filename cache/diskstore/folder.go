@@ -131,7 +131,7 @@ func walk(dir string, yield func(string, error) bool) bool {
 		name, more := child.Name(), true
 		switch suffix := filepath.Ext(name); {
 		case !isOurName(strings.TrimSuffix(name, suffix)):
-		case child.Type().IsRegular() && suffix == "":
+		case child.Type()&^fs.ModeSymlink == 0 && suffix == "": // a lookup reads through a link
 			more = yield(dir+separator+name, nil)
 		case child.IsDir() && (suffix == scopesSuffix || suffix == variantsSuffix):
 			more = walk(dir+separator+name, yield)
@@ -231,10 +231,14 @@ func (f folder) spaceFor(path string, size int64) int64 {
 }
 
 func (f folder) sweepOrphans() {
-	spools, _ := os.ReadDir(f.join("tmp")) // whatever is missed now goes next time
+	dir := f.join("tmp")
+	if removeIf(dir, leadsOutside) != nil {
+		return
+	}
+	spools, _ := os.ReadDir(dir) // whatever is missed now goes next time
 	for _, spool := range spools {
 		if info, err := spool.Info(); err == nil && isOurName(spool.Name()) && time.Since(info.ModTime()) > orphanAge {
-			_ = os.Remove(f.join("tmp") + separator + spool.Name())
+			_ = os.Remove(dir + separator + spool.Name())
 		}
 	}
 }

@@ -31,17 +31,6 @@ func createFile(path string, flag int) (*os.File, error) {
 	return os.OpenFile(path, flag|os.O_CREATE, filePerm)
 }
 
-// openBookkeeping is createFile for a file that is changed in place. It replaces a link
-// or a pipe, through which it would write to what is not ours.
-func openBookkeeping(path string, flag int) (*os.File, error) {
-	if info, err := os.Lstat(path); err == nil && info.Mode()&(fs.ModeSymlink|fs.ModeNamedPipe) != 0 {
-		if err := os.Remove(path); err != nil {
-			return nil, err
-		}
-	}
-	return createFile(path, flag)
-}
-
 // openDescriptor avoids os.OpenFile, which would spend five more system calls on
 // finding that a file cannot be polled.
 func openDescriptor(path string, flag int) (uintptr, error) {
