@@ -1,6 +1,7 @@
 package redisstore_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -42,7 +43,7 @@ func TestBodies(t *testing.T) {
 	})
 }
 
-// A hook is called before each round trip, and sends a single command twice if it returns true.
+// A hook is called before each round trip, and makes it twice if it returns true.
 type hook func() (twice bool)
 
 func (hook) DialHook(next redis.DialHook) redis.DialHook { return next }
@@ -58,7 +59,9 @@ func (h hook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 
 func (h hook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
 	return func(ctx context.Context, cmds []redis.Cmder) error {
-		h()
+		if h() {
+			_ = next(ctx, cmds)
+		}
 		return next(ctx, cmds)
 	}
 }
@@ -78,19 +81,69 @@ func TestASmallHitIsOneRoundTrip(t *testing.T) {
 	}
 }
 
+// eachCommit runs test for each way in which a body reaches the server, and each place that it can end in.
+func eachCommit(t *testing.T, test func(t *testing.T, client *redis.Client, w cache.Writer)) {
+	for _, size := range []int{1 << 10, 64 << 10, 1 << 20} {
+		for _, others := range []int{0, 1, 4} {
+			t.Run(fmt.Sprintf("%d bytes beside %d variants", size, others), func(t *testing.T) {
+				client, store := startCache(t)
+				for variant := range others + 1 {
+					storetest.Put(t, store, storetest.Entry("a", "ann", fmt.Sprint(variant)), storetest.Body(1, size))
+				}
+				e, body := storetest.Entry("a", "ann", "0"), storetest.Body(2, size)
+				w := testkit.Must(store.Create(t.Context(), e))
+				testkit.Must(w.Write(body))
+				test(t, client, w)
+
+				variants := dbtest.Variants(t, store, e)
+				testkit.Equal(t, "variants", len(variants), others+1)
+				for _, found := range variants {
+					testkit.Equal(t, "has the new body", bytes.Equal(testkit.Must(storetest.Read(t, store, found, 0)), body), found.Variant == e.Variant)
+				}
+				for _, key := range keys(t, client) {
+					testkit.Equal(t, key, client.TTL(t.Context(), key).Val().Round(time.Hour), time.Hour)
+				}
+			})
+		}
+	}
+}
+
 func TestACommitThatIsSentTwiceKeepsItsBody(t *testing.T) {
-	client, store := startCache(t)
-	storetest.Put(t, store, storetest.Entry("a", "ann", ""), nil) // opens a connection
-	var twice atomic.Bool
-	client.AddHook(hook(twice.Load))
-	w := testkit.Must(store.Create(t.Context(), storetest.Entry("a", "ann", "")))
-	testkit.Must(w.Write(make([]byte, 1<<20)))
-	twice.Store(true)
-	dbtest.Check(t, w.Commit())
-	twice.Store(false)
-	body, err := storetest.Read(t, store, dbtest.Variants(t, store, storetest.Entry("a", "ann", ""))[0], 0)
-	dbtest.Check(t, err)
-	testkit.Equal(t, "bytes", len(body), 1<<20)
+	eachCommit(t, func(t *testing.T, client *redis.Client, w cache.Writer) {
+		var twice atomic.Bool
+		client.AddHook(hook(twice.Load))
+		twice.Store(true)
+		dbtest.Check(t, w.Commit())
+		twice.Store(false)
+	})
+}
+
+func TestACommitBringsBackAScriptThatTheServerLost(t *testing.T) {
+	eachCommit(t, func(t *testing.T, client *redis.Client, w cache.Writer) {
+		dbtest.Check(t, client.ScriptFlush(t.Context()).Err())
+		dbtest.Check(t, w.Commit())
+	})
+}
+
+func TestACommitIsOneRoundTrip(t *testing.T) {
+	eachCommit(t, func(t *testing.T, client *redis.Client, w cache.Writer) {
+		var trips atomic.Int64
+		client.AddHook(hook(func() bool { trips.Add(1); return false }))
+		dbtest.Check(t, w.Commit())
+		testkit.Equal(t, "round trips", trips.Load(), 1)
+	})
+}
+
+func TestAShortExpiryHoldsForAnySize(t *testing.T) {
+	_, client := start(t)
+	store := testkit.Must(redisstore.NewCache(client, redisstore.CacheConfig{Expiry: time.Minute, Timeout: time.Minute}))
+	for _, size := range []int{1 << 10, 64 << 10, 1 << 20} {
+		storetest.Put(t, store, storetest.Entry(fmt.Sprint(size), "", ""), make([]byte, size))
+	}
+	testkit.Equal(t, "keys", len(keys(t, client)), 4)
+	for _, key := range keys(t, client) {
+		testkit.Equal(t, key, client.TTL(t.Context(), key).Val().Round(time.Minute), time.Minute)
+	}
 }
 
 func TestEveryKeyExpiresAndARevalidationRenewsIt(t *testing.T) {
@@ -175,7 +228,12 @@ func TestAServerOutOfMemoryStillServesAndInvalidates(t *testing.T) {
 	client, store := startCache(t)
 	e := storetest.Put(t, store, storetest.Entry("a", "ann", ""), []byte("body"))
 	dbtest.Check(t, client.ConfigSet(t.Context(), "maxmemory", "1").Err())
-	dbtest.Names(t, testkit.Must(store.Create(t.Context(), storetest.Entry("b", "bob", ""))).Commit(), "OOM")
+	for _, size := range []int{0, 64 << 10} {
+		w := testkit.Must(store.Create(t.Context(), storetest.Entry("b", "bob", "")))
+		testkit.Must(w.Write(make([]byte, size)))
+		dbtest.Names(t, w.Commit(), "OOM")
+	}
+	dbtest.Names(t, errorOf(testkit.Must(store.Create(t.Context(), e)).Write(make([]byte, 1<<20))), "OOM")
 	testkit.Equal(t, "variants", len(dbtest.Variants(t, store, e)), 1)
 	dbtest.Check(t, store.Invalidate(t.Context(), e.Key.Resource))
 	testkit.Equal(t, "keys", fmt.Sprint(keys(t, client)), "[]")

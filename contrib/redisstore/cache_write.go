@@ -3,6 +3,7 @@ package redisstore
 import (
 	"context"
 	_ "embed" // for the script
+	"strconv"
 
 	"github.com/redis/go-redis/v9"
 
@@ -18,8 +19,12 @@ var (
 
 // change runs an operation of the cache script on ref.
 func (b *backend) change(ctx context.Context, operation string, ref dbcache.Ref, args ...any) error {
+	return b.changeVia(ctx, b.client, operation, ref, args...)
+}
+
+func (b *backend) changeVia(ctx context.Context, via redis.Scripter, operation string, ref dbcache.Ref, args ...any) error {
 	keys := []string{b.indexKey(ref.Key.Resource), b.entriesKey(ref.Key), b.bodyKey(ref)}
-	found, err := b.eval(ctx, cacheScript, keys, append([]any{
+	found, err := b.eval(ctx, via, cacheScript, keys, append([]any{
 		operation, milliseconds(b.expiry), milliseconds(dbcache.Linger), dbcache.MaxVerifiedChunks,
 		ref.Key.Scope.String(), entryField(ref),
 	}, args...)...)
@@ -29,18 +34,23 @@ func (b *backend) change(ctx context.Context, operation string, ref dbcache.Ref,
 	return err
 }
 
+func (b *backend) stage(ref dbcache.Ref, position int, chunk []byte) *staging {
+	return &staging{b.client, b.bodyKey(ref), strconv.Itoa(position), chunk}
+}
+
 func (b *backend) Append(ctx context.Context, ref dbcache.Ref, position int, chunk []byte) error {
-	// In one transaction, so that no chunk is ever left without an expiry.
-	_, err := b.client.TxPipelined(ctx, func(tx redis.Pipeliner) error {
-		tx.HSet(ctx, b.bodyKey(ref), position, chunk)
-		tx.PExpire(ctx, b.bodyKey(ref), dbcache.Linger)
-		return nil
-	})
-	return err
+	return b.stage(ref, position, chunk).send(ctx, func(redis.Pipeliner) {})
 }
 
 func (b *backend) Commit(ctx context.Context, ref dbcache.Ref, meta []byte, position int, chunk []byte) error {
-	return b.change(ctx, "commit", ref, meta, position, chunk)
+	if position == 0 && len(chunk) <= maxThroughLua {
+		return b.change(ctx, "commit", ref, meta, 1, chunk)
+	}
+	last := b.stage(ref, position, chunk)
+	if position == 0 { // so that its hash can become that of the entries
+		last.field = entryField(ref) + inlineSuffix
+	}
+	return b.changeVia(ctx, last, "commit", ref, meta, position+1)
 }
 
 func (b *backend) Discard(ctx context.Context, ref dbcache.Ref) error {

@@ -87,8 +87,8 @@ func newScript(source string) *redis.Script {
 }
 
 // eval runs a script that answers with a number.
-func (s server) eval(ctx context.Context, script *redis.Script, keys []string, args ...any) (int64, error) {
-	n, err := script.Run(ctx, s.client, keys, args...).Int64()
+func (s server) eval(ctx context.Context, via redis.Scripter, script *redis.Script, keys []string, args ...any) (int64, error) {
+	n, err := script.Run(ctx, via, keys, args...).Int64()
 	if err == nil {
 		return n, nil
 	}
@@ -102,7 +102,7 @@ func (s server) eval(ctx context.Context, script *redis.Script, keys []string, a
 
 // call is eval within the timeout.
 func (s server) call(ctx context.Context, script *redis.Script, keys []string, args ...any) (int64, error) {
-	return s.endpoint.Call(ctx, func(ctx context.Context) (int64, error) { return s.eval(ctx, script, keys, args...) })
+	return s.endpoint.Call(ctx, func(ctx context.Context) (int64, error) { return s.eval(ctx, s.client, script, keys, args...) })
 }
 
 // milliseconds rounds up, so that a short time does not become none.
