@@ -190,8 +190,7 @@ func (f folder) erase(path string) (int64, error) {
 	var vacated string
 	if err == nil {
 		if vacated = promoteOver(path); vacated == path {
-			shelf, name := shelfOf(path)
-			err = shelf.Erase(name)
+			err = os.Remove(path) // diskv would leave a link whose target is gone
 		}
 	}
 	if errors.Is(err, fs.ErrNotExist) {

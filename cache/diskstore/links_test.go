@@ -93,3 +93,21 @@ func TestEmptyingAHardLinkedCopyMakesNoRoomInTheOriginal(t *testing.T) {
 		t.Errorf("%d entries, where %d fit", held, fit)
 	}
 }
+
+func TestLinksToEntriesThatAreGoneAreEvicted(t *testing.T) {
+	const fit = 16
+	dir := t.TempDir()
+	original := open(t, dir, diskstore.Config{})
+	for n := range fit {
+		storetest.Put(t, original, storetest.Entry(fmt.Sprint("old", n), "", ""), nil)
+	}
+	copied := copyOf(t, dir, os.Symlink)
+	testkit.Equal(t, "removing the original", os.RemoveAll(dir), nil)
+	store := open(t, copied, diskstore.Config{MaxBytes: fit * 4096})
+	for n := range 4 * fit {
+		storetest.Put(t, store, storetest.Entry(fmt.Sprint("new", n), "", ""), nil)
+	}
+	for path, info := range everythingIn(copied) {
+		testkit.Equal(t, path+" is a link", info.Mode()&fs.ModeSymlink != 0, false)
+	}
+}
