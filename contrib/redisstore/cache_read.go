@@ -20,11 +20,11 @@ func (b *backend) Lookup(ctx context.Context, key cache.Key) ([]dbcache.Record, 
 		isIndexed := b.queueIndexCheck(ctx, pipe, key)
 		fields = pipe.HGetAll(ctx, b.entriesKey(key))
 		if _, err := pipe.Exec(ctx); err != nil || !isIndexed() {
-			return nil, err
+			return nil, b.explain(err)
 		}
 	}
 	if err := fields.Err(); err != nil {
-		return nil, err
+		return nil, b.explain(err)
 	}
 	return parseEntries(key, fields.Val())
 }

@@ -24,6 +24,16 @@ func startCache(t testing.TB) (*redis.Client, cache.Store) {
 	return client, testkit.Must(redisstore.NewCache(client, config))
 }
 
+// put is storetest.Put for a body that may be refused.
+func put(t *testing.T, store cache.Store, e *cache.Entry, size int) error {
+	w, err := store.Create(t.Context(), e)
+	if err != nil {
+		return err
+	}
+	_, _ = w.Write(make([]byte, size)) // Commit has its error
+	return w.Commit()
+}
+
 // These spell out the stored format, so that a change to it fails a test.
 func indexKey(e *cache.Entry) string   { return fmt.Sprintf("tripkit:cache:{%s}", e.Key.Resource) }
 func entriesKey(e *cache.Entry) string { return indexKey(e) + ":" + e.Key.Scope.String() }
@@ -81,10 +91,10 @@ func TestASmallHitIsOneRoundTrip(t *testing.T) {
 	}
 }
 
-// eachCommit runs test for each way in which a body reaches the server, and each place that it can end in.
+// eachCommit runs test on the replacement of a body, for each place that one can be stored in.
 func eachCommit(t *testing.T, test func(t *testing.T, client *redis.Client, w cache.Writer)) {
-	for _, size := range []int{1 << 10, 64 << 10, 1 << 20} {
-		for _, others := range []int{0, 1, 4} {
+	for _, size := range []int{1 << 10, 1 << 20} {
+		for _, others := range []int{0, 4} {
 			t.Run(fmt.Sprintf("%d bytes beside %d variants", size, others), func(t *testing.T) {
 				client, store := startCache(t)
 				for variant := range others + 1 {
@@ -132,18 +142,6 @@ func TestACommitIsOneRoundTrip(t *testing.T) {
 		dbtest.Check(t, w.Commit())
 		testkit.Equal(t, "round trips", trips.Load(), 1)
 	})
-}
-
-func TestAShortExpiryHoldsForAnySize(t *testing.T) {
-	_, client := start(t)
-	store := testkit.Must(redisstore.NewCache(client, redisstore.CacheConfig{Expiry: time.Minute, Timeout: time.Minute}))
-	for _, size := range []int{1 << 10, 64 << 10, 1 << 20} {
-		storetest.Put(t, store, storetest.Entry(fmt.Sprint(size), "", ""), make([]byte, size))
-	}
-	testkit.Equal(t, "keys", len(keys(t, client)), 4)
-	for _, key := range keys(t, client) {
-		testkit.Equal(t, key, client.TTL(t.Context(), key).Val().Round(time.Minute), time.Minute)
-	}
 }
 
 func TestEveryKeyExpiresAndARevalidationRenewsIt(t *testing.T) {
@@ -228,12 +226,8 @@ func TestAServerOutOfMemoryStillServesAndInvalidates(t *testing.T) {
 	client, store := startCache(t)
 	e := storetest.Put(t, store, storetest.Entry("a", "ann", ""), []byte("body"))
 	dbtest.Check(t, client.ConfigSet(t.Context(), "maxmemory", "1").Err())
-	for _, size := range []int{0, 64 << 10} {
-		w := testkit.Must(store.Create(t.Context(), storetest.Entry("b", "bob", "")))
-		testkit.Must(w.Write(make([]byte, size)))
-		dbtest.Names(t, w.Commit(), "OOM")
-	}
-	dbtest.Names(t, errorOf(testkit.Must(store.Create(t.Context(), e)).Write(make([]byte, 1<<20))), "OOM")
+	dbtest.Names(t, put(t, store, storetest.Entry("b", "bob", ""), 0), "OOM")
+	dbtest.Names(t, put(t, store, e, 1<<20), "OOM")
 	testkit.Equal(t, "variants", len(dbtest.Variants(t, store, e)), 1)
 	dbtest.Check(t, store.Invalidate(t.Context(), e.Key.Resource))
 	testkit.Equal(t, "keys", fmt.Sprint(keys(t, client)), "[]")

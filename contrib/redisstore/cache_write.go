@@ -1,11 +1,9 @@
 package redisstore
 
 import (
+	"cmp"
 	"context"
 	_ "embed" // for the script
-	"strconv"
-
-	"github.com/redis/go-redis/v9"
 
 	"tripkit.example/tripkit/cache"
 	"tripkit.example/tripkit/internal/dbcache"
@@ -19,12 +17,8 @@ var (
 
 // change runs an operation of the cache script on ref.
 func (b *backend) change(ctx context.Context, operation string, ref dbcache.Ref, args ...any) error {
-	return b.changeVia(ctx, b.client, operation, ref, args...)
-}
-
-func (b *backend) changeVia(ctx context.Context, via redis.Scripter, operation string, ref dbcache.Ref, args ...any) error {
 	keys := []string{b.indexKey(ref.Key.Resource), b.entriesKey(ref.Key), b.bodyKey(ref)}
-	found, err := b.eval(ctx, via, cacheScript, keys, append([]any{
+	found, err := b.eval(ctx, cacheScript, keys, append([]any{
 		operation, milliseconds(b.expiry), milliseconds(dbcache.Linger), dbcache.MaxVerifiedChunks,
 		ref.Key.Scope.String(), entryField(ref),
 	}, args...)...)
@@ -34,23 +28,17 @@ func (b *backend) changeVia(ctx context.Context, via redis.Scripter, operation s
 	return err
 }
 
-func (b *backend) stage(ref dbcache.Ref, position int, chunk []byte) *staging {
-	return &staging{b.client, b.bodyKey(ref), strconv.Itoa(position), chunk}
-}
-
 func (b *backend) Append(ctx context.Context, ref dbcache.Ref, position int, chunk []byte) error {
-	return b.stage(ref, position, chunk).send(ctx, func(redis.Pipeliner) {})
+	// In one transaction, so that no chunk is ever left without an expiry.
+	tx := b.client.TxPipeline()
+	added := tx.HSet(ctx, b.bodyKey(ref), position, chunk)
+	tx.PExpire(ctx, b.bodyKey(ref), dbcache.Linger)
+	_, err := tx.Exec(ctx)
+	return b.explain(cmp.Or(added.Err(), err)) // a refused transaction does not say why
 }
 
 func (b *backend) Commit(ctx context.Context, ref dbcache.Ref, meta []byte, position int, chunk []byte) error {
-	if position == 0 && len(chunk) <= maxThroughLua {
-		return b.change(ctx, "commit", ref, meta, 1, chunk)
-	}
-	last := b.stage(ref, position, chunk)
-	if position == 0 { // so that its hash can become that of the entries
-		last.field = entryField(ref) + inlineSuffix
-	}
-	return b.changeVia(ctx, last, "commit", ref, meta, position+1)
+	return b.change(ctx, "commit", ref, meta, position, chunk)
 }
 
 func (b *backend) Discard(ctx context.Context, ref dbcache.Ref) error {
@@ -72,4 +60,11 @@ func (b *backend) Invalidate(ctx context.Context, resource cache.Resource) error
 }
 
 // ProbeWrite passes on a server that is out of memory, which can still invalidate.
-func (b *backend) ProbeWrite(ctx context.Context) error { return b.client.Del(ctx, b.probeKey()).Err() }
+// It goes as a pipeline, whose connections transactions share: go-redis leaves a demoted
+// primary when that refuses a pipeline, but not when it refuses a transaction.
+func (b *backend) ProbeWrite(ctx context.Context) error {
+	pipe := b.client.Pipeline()
+	pipe.Del(ctx, b.probeKey())
+	_, err := pipe.Exec(ctx)
+	return err
+}

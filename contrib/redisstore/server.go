@@ -87,22 +87,26 @@ func newScript(source string) *redis.Script {
 }
 
 // eval runs a script that answers with a number.
-func (s server) eval(ctx context.Context, via redis.Scripter, script *redis.Script, keys []string, args ...any) (int64, error) {
-	n, err := script.Run(ctx, via, keys, args...).Int64()
-	if err == nil {
-		return n, nil
+func (s server) eval(ctx context.Context, script *redis.Script, keys []string, args ...any) (int64, error) {
+	n, err := script.Run(ctx, s.client, keys, args...).Int64()
+	return n, s.explain(err)
+}
+
+// explain names the cause of a refusal whose own words do not.
+func (s server) explain(err error) error {
+	switch _, single := s.client.(*redis.Client); {
+	case err == nil:
+	case redis.HasErrorPrefix(err, "NEWERFORMAT"):
+		return cache.ErrNewerFormat
+	case single && redis.HasErrorPrefix(err, "MOVED"):
+		return fmt.Errorf("%w: %w", errOneNode, err)
 	}
-	if redis.HasErrorPrefix(err, "NEWERFORMAT") {
-		err = cache.ErrNewerFormat
-	} else if _, single := s.client.(*redis.Client); single && redis.HasErrorPrefix(err, "MOVED") {
-		err = fmt.Errorf("%w: %w", errOneNode, err)
-	}
-	return n, err
+	return err
 }
 
 // call is eval within the timeout.
 func (s server) call(ctx context.Context, script *redis.Script, keys []string, args ...any) (int64, error) {
-	return s.endpoint.Call(ctx, func(ctx context.Context) (int64, error) { return s.eval(ctx, s.client, script, keys, args...) })
+	return s.endpoint.Call(ctx, func(ctx context.Context) (int64, error) { return s.eval(ctx, script, keys, args...) })
 }
 
 // milliseconds rounds up, so that a short time does not become none.

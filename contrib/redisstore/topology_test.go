@@ -1,10 +1,17 @@
 package redisstore_test
 
 import (
+	"context"
+	"net"
+	"strconv"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
+	"tripkit.example/tripkit/cache"
+	"tripkit.example/tripkit/cache/storetest"
 	"tripkit.example/tripkit/contrib/redisstore"
 	"tripkit.example/tripkit/internal/dbtest"
 	"tripkit.example/tripkit/internal/servertest"
@@ -42,5 +49,36 @@ func TestWrongClientsForACluster(t *testing.T) {
 	t.Run("a key on another node names the cause", func(t *testing.T) {
 		set := testkit.Must(redisstore.NewSet(single, redisstore.SetConfig{Job: "a"})) // slot 15495
 		dbtest.Names(t, errorOf(set.Count(t.Context())), "Cluster client")
+
+		for name, use := range map[string]func(cache.Store, *cache.Entry) error{
+			"a lookup":     func(s cache.Store, e *cache.Entry) error { return errorOf(s.Lookup(t.Context(), e.Key)) },
+			"a small body": func(s cache.Store, e *cache.Entry) error { return put(t, s, e, 1) },
+			"a large body": func(s cache.Store, e *cache.Entry) error { return put(t, s, e, 1<<20) },
+		} {
+			store := testkit.Must(redisstore.NewCache(single, redisstore.CacheConfig{}))
+			var err error
+			for n := 0; err == nil && n < 20; n++ {
+				err = use(store, storetest.Entry(strconv.Itoa(n), "", ""))
+			}
+			t.Run(name, func(t *testing.T) { dbtest.Names(t, err, "Cluster client") })
+		}
 	})
+}
+
+func TestLargeBodiesFollowAFailoverBehindOneAddress(t *testing.T) {
+	t.Parallel()
+	old, promoted := servertest.Redis(t), servertest.Redis(t)
+	var primary atomic.Pointer[servertest.Server]
+	primary.Store(old)
+	client := redis.NewClient(&redis.Options{Dialer: func(ctx context.Context, network, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, network, primary.Load().Addr())
+	}})
+	defer client.Close()
+	store := testkit.Must(redisstore.NewCache(client, redisstore.CacheConfig{Timeout: time.Minute}))
+	dbtest.Check(t, put(t, store, storetest.Entry("before", "", ""), 1<<20))
+
+	host, port, _ := net.SplitHostPort(promoted.Addr())
+	dbtest.Check(t, client.Do(t.Context(), "REPLICAOF", host, port).Err())
+	primary.Store(promoted)
+	dbtest.Eventually(t, func() error { return put(t, store, storetest.Entry("after", "", ""), 1<<20) })
 }

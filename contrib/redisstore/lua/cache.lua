@@ -7,7 +7,6 @@ if is_newer(redis.call('HGET', entries, 'format')) then return NEWER end
 
 -- Every variant in a hash comes with each lookup, so only the first few keep their body there.
 local MAX_FIELDS_FOR_INLINE = 7
-local FIELDS_OF_A_LONE_ENTRY = 2 -- the format and its metadata
 local ID_LENGTH, DIGEST_LENGTH = 65, 32
 local ANONYMOUS = string.rep('0', DIGEST_LENGTH)
 local operations = {}
@@ -55,42 +54,21 @@ local function keep_entries()
   extend(index)
 end
 
--- Adds the entry in place of others of its variant, and returns how many fields its hash then has.
-local function replace(meta)
+function operations.commit(meta, position, chunk)
+  local chunks = tonumber(position) + 1
+  if chunks > 1 and redis.call('HLEN', body) < chunks - 1 then return 0 end
   if not is_indexed() and redis.call('EXISTS', entries) == 1 then clear(entries) end
   -- Redis refuses a script for lack of memory only at its first write, so that is one that adds.
-  if redis.call('HSET', entries, 'format', FORMAT, id, meta) == FIELDS_OF_A_LONE_ENTRY then
-    return FIELDS_OF_A_LONE_ENTRY
-  end
+  redis.call('HSET', entries, 'format', FORMAT, id, meta)
   local variant = id:sub(1, DIGEST_LENGTH)
   for _, field in ipairs(redis.call('HKEYS', entries)) do
     if #field == ID_LENGTH and field ~= id and field:sub(1, DIGEST_LENGTH) == variant then remove(field) end
   end
-  return redis.call('HLEN', entries)
-end
-
--- Without chunk, the whole body is in its own hash already: see staging.go.
-function operations.commit(meta, chunks, chunk)
-  chunks = tonumber(chunks)
-  if chunks > 1 and redis.call('HLEN', body) < chunks then return 0 end
-  local fields, inline = replace(meta), id .. ':body'
-  if chunks > 1 then
-    redis.call('PEXPIRE', body, ttl)
-  elseif not chunk and fields == FIELDS_OF_A_LONE_ENTRY then
-    redis.call('HSET', body, 'format', FORMAT, id, meta)
-    redis.call('RENAME', body, entries)
-    redis.call('PEXPIRE', entries, ttl)
+  if chunks == 1 and redis.call('HLEN', entries) <= MAX_FIELDS_FOR_INLINE then
+    redis.call('HSET', entries, id .. ':body', chunk)
   else
-    if not chunk then
-      chunk = redis.call('HGET', body, inline)
-      redis.call('UNLINK', body)
-    end
-    if fields <= MAX_FIELDS_FOR_INLINE then
-      redis.call('HSET', entries, inline, chunk)
-    else
-      redis.call('HSET', body, 0, chunk)
-      redis.call('PEXPIRE', body, ttl)
-    end
+    redis.call('HSET', body, position, chunk)
+    redis.call('PEXPIRE', body, ttl)
   end
   keep_entries()
   return 1
