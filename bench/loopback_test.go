@@ -2,12 +2,14 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"math"
 	"net/http"
 	"net/http/httptest"
 	"runtime"
 	"strconv"
+	"sync"
 	"testing"
 	"time"
 
@@ -36,6 +38,7 @@ func BenchmarkUncacheableOverLoopback(b *testing.B) {
 		{"disk in use", diskKit, 100, false},
 		{"disk in use with a token", diskKit, 100, true},
 		{"large disk cache", diskKit, scaled(20_000), false},
+		{"large disk cache beside a writer", diskKitBesideAWriter, scaled(20_000), false},
 	} {
 		getItem := func(c *caller, n int) { // as a program does, with a new request each time
 			c.req = testkit.Must(http.NewRequestWithContext(c.req.Context(), http.MethodGet, server.URL+"/v1/items/"+strconv.Itoa(n), nil))
@@ -62,6 +65,22 @@ func BenchmarkUncacheableOverLoopback(b *testing.B) {
 			})
 		}
 	}
+}
+
+// diskKitBesideAWriter shares its folder with a Kit that stores 20 new pages a second, as another process would.
+func diskKitBesideAWriter(b *testing.B) *tripkit.Kit {
+	config := tripkit.Config{CacheDir: b.TempDir()}
+	crawler := newCaller(b, newKit(b, config).Wrap(newOrigin(1<<10, fresh)), 1<<10)
+	crawler.req = testkit.Get(context.Background(), "https://other.site.test/")
+	var crawl sync.WaitGroup
+	b.Cleanup(crawl.Wait)
+	crawl.Go(func() {
+		for n := 0; b.Context().Err() == nil; n++ {
+			crawler.fetchItem(n)
+			time.Sleep(time.Second / 20)
+		}
+	})
+	return newKit(b, config)
 }
 
 // turn is long enough to hold several garbage collections, and to make starting the goroutines negligible.

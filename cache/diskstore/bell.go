@@ -1,87 +1,134 @@
 package diskstore
 
 import (
-	"io/fs"
+	"bytes"
+	"encoding/binary"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"sync"
 	"time"
+
+	"tripkit.example/tripkit/cache"
 )
 
 const (
-	// ringEvery is how long one ring stands for the further writes of its process.
-	ringEvery = 100 * time.Millisecond
-	// maxRings keeps the file to one block.
-	maxRings = 4096
+	// A process names up to maxNamed writes in each beat. Then one general ring stands for the rest of it.
+	beat     = 100 * time.Millisecond
+	maxNamed = 10
+
+	// A ring is two numbers: namesTag and a tag, or else the ringer's id and noise.
+	ringSize = 8
+	namesTag = 1<<32 - 1
+
+	maxBellSize = 16 << 10
 )
 
-// A bell tells whether another process has added entries. A process that does appends
-// a byte to the file "bell", and each knows what its own rings made of that file.
+// A bell tells processes of each other's new entries. Each appends rings to the file "bell".
 type bell struct {
 	path  string
 	clock func() instant
+	id    uint32
 
-	mu       sync.Mutex
-	expected stamp   // if nobody else has rung
-	heard    instant // when it last had another
-	nextRing instant
+	mu      sync.Mutex
+	beatEnd instant
+	writes  int  // in this beat
+	hurried bool // the beat before had too many to name
+	covered bool // by a general ring, until beatEnd
+
+	rings []byte // never changed
+	asOf  instant
 }
-
-// A stamp has both, since a size can come again after a cut, and a file's time is coarse.
-type stamp struct{ size, modified int64 }
-
-func stampOf(info fs.FileInfo) stamp { return stamp{info.Size(), info.ModTime().UnixNano()} }
 
 func newBell(f folder, clock func() instant) *bell {
-	return &bell{path: f.join("bell"), clock: clock}
+	return &bell{path: f.join("bell"), clock: clock, id: 1 + rand.Uint32N(namesTag-1)}
 }
 
-// ring follows each write, so the write is at most ringEvery later than some ring.
-func (b *bell) ring() {
+// ring follows each write of a file with tag.
+func (b *bell) ring(tag cache.Tag) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	now := b.clock()
-	if now < b.nextRing {
+	if now := b.clock(); now >= b.beatEnd {
+		b.hurried = b.writes > maxNamed && now < b.beatEnd+beat
+		b.beatEnd, b.writes, b.covered = now+beat, 0, false
+	}
+	if b.writes++; b.covered {
 		return
 	}
-	before, after, err := b.lengthen()
-	if err != nil {
+	general := b.hurried || b.writes > maxNamed
+	if b.append(tag, general) == nil {
+		b.covered = general
+	} else {
 		_ = os.Remove(b.path) // which takes no descriptor and no space, and is heard too
-		return
-	}
-	if b.nextRing = now + ringEvery; stampOf(before) == b.expected && after.Size() == before.Size()+1 {
-		b.expected = stampOf(after)
 	}
 }
 
-func (b *bell) lengthen() (before, after fs.FileInfo, err error) {
+func (b *bell) append(tag cache.Tag, general bool) error {
 	file, err := openBookkeeping(b.path, os.O_WRONLY|os.O_APPEND)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
 	defer file.Close()
-	if before, err = file.Stat(); err != nil {
-		return nil, nil, err
+	info, err := file.Stat()
+	if err != nil {
+		return err
 	}
-	if before.Size() == 0 || before.Size() >= maxRings {
-		// A random start keeps a file that was deleted and made anew from passing for the old one.
-		_ = os.Truncate(b.path, rand.Int64N(maxRings/2))
+	if info.Size() >= maxBellSize {
+		if err := os.Truncate(b.path, 0); err != nil {
+			return err
+		}
 	}
-	if _, err = file.Write([]byte{0}); err == nil {
-		after, err = file.Stat()
+	ring := uint64(tag)<<32 | namesTag
+	// Noise at its start keeps a file that was cut or made anew from passing for the old one.
+	if general || info.Size() == 0 || info.Size() >= maxBellSize {
+		ring = rand.Uint64()<<32 | uint64(b.id)
 	}
-	return before, after, err
+	_, err = file.Write(binary.LittleEndian.AppendUint64(nil, ring))
+	return err
 }
 
-// silentSince reports whether other processes are known to have added nothing since then.
-// A ring from just before may stand for a write just after.
-func (b *bell) silentSince(then instant) bool {
+// latest returns the rings up to a moment ago, and that moment. So one read serves all shards.
+func (b *bell) latest() (rings []byte, asOf instant) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if info, err := os.Lstat(b.path); err != nil || !info.Mode().IsRegular() {
-		b.heard = b.clock()
-	} else if stampOf(info) != b.expected {
-		b.expected, b.heard = stampOf(info), b.clock()
+	if now := b.clock(); b.rings == nil || now >= b.asOf+beat {
+		b.rings, b.asOf = b.read(), now
 	}
-	return b.heard+ringEvery < then
+	return b.rings, b.asOf
+}
+
+// read returns nothing for a bell that does not work.
+func (b *bell) read() []byte {
+	if info, err := os.Lstat(b.path); err != nil || !info.Mode().IsRegular() || info.Size() > 2*maxBellSize {
+		return nil
+	}
+	rings, _ := os.ReadFile(b.path)
+	return rings
+}
+
+// An ear is one listener's place among the rings.
+type ear struct {
+	heard []byte
+	// sure is unset after a ring that may stand for writes still to come.
+	sure bool
+}
+
+// hear returns the tags written since it last heard, and whether processes other than own wrote no more.
+func (e *ear) hear(rings []byte, own uint32) (written []cache.Tag, complete bool) {
+	news, goesOn := bytes.CutPrefix(rings, e.heard)
+	wasSure := e.sure
+	e.heard, e.sure = rings, goesOn && len(e.heard) > 0 && len(news)%ringSize == 0
+	if !e.sure {
+		return nil, false
+	}
+	for ring := range slices.Chunk(news, ringSize) {
+		switch binary.LittleEndian.Uint32(ring) {
+		case namesTag:
+			written = append(written, cache.Tag(binary.LittleEndian.Uint32(ring[4:])))
+		case own:
+		default:
+			e.sure = false
+		}
+	}
+	return written, wasSure && e.sure
 }

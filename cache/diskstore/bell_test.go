@@ -20,10 +20,16 @@ func missOften(t *testing.T, store *diskstore.Store, name string) {
 	}
 }
 
-func TestAListingLastsAMinuteWhileNoOtherProcessWrites(t *testing.T) {
+func putMany(t *testing.T, store *diskstore.Store, prefix string, count int) {
+	for n := range count {
+		storetest.Put(t, store, storetest.Entry(fmt.Sprint(prefix, "-", n), "", ""), nil)
+	}
+}
+
+func TestAListingLastsAMinuteAndTakesInWhatOthersWrite(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir, elsewhere := t.TempDir(), t.TempDir()
-		store := open(t, dir, diskstore.Config{})
+		store, neighbour := open(t, dir, diskstore.Config{}), open(t, dir, diskstore.Config{})
 		storetest.Put(t, open(t, elsewhere, diskstore.Config{}), storetest.Entry("copied", "", ""), nil)
 		for n := range 3 {
 			storetest.Put(t, store, storetest.Entry(fmt.Sprint("own", n), "", ""), nil)
@@ -34,8 +40,13 @@ func TestAListingLastsAMinuteWhileNoOtherProcessWrites(t *testing.T) {
 		to := filepath.Join(dir, from[len(elsewhere):])
 		_ = os.MkdirAll(filepath.Dir(to), 0o700)
 		testkit.Equal(t, "moving", os.Rename(from, to), nil)
-		storetest.Put(t, store, storetest.Entry("own", "", ""), nil)
-		time.Sleep(30 * time.Second)
+		putMany(t, store, "own", 30)
+		for n := range 60 {
+			name := fmt.Sprint("theirs", n)
+			storetest.Put(t, neighbour, storetest.Entry(name, "", ""), nil)
+			time.Sleep(time.Second / 2)
+			testkit.Equal(t, name, has(t, store, name), true)
+		}
 		testkit.Equal(t, "seen before the minute is over", has(t, store, "copied"), false)
 		time.Sleep(30 * time.Second)
 		testkit.Equal(t, "seen after it", has(t, store, "copied"), true)
@@ -52,11 +63,11 @@ func TestWritesAtAnyPaceShowWithinHalfASecond(t *testing.T) {
 		put := func(store *diskstore.Store, name string) { storetest.Put(t, store, storetest.Entry(name, "", ""), nil) }
 		put(stores[0], "first")
 		bell := filepath.Join(dir, "tripkit", "v1", "bell")
-		testkit.Equal(t, "nearly filling the bell", os.Truncate(bell, 4000), nil)
+		testkit.Equal(t, "nearly filling the bell", os.Truncate(bell, 15_000), nil)
 		for n := range 300 {
 			reader, writer, name := stores[n/50%2], stores[1-n/50%2], fmt.Sprint("page", n)
 			for step := range random.IntN(4) { // a ring that may stand for the write below too
-				put(stores[random.IntN(2)], fmt.Sprint(name, "-", step))
+				putMany(t, stores[random.IntN(2)], fmt.Sprint(name, "-", step), []int{1, 1, 1, 12}[random.IntN(4)])
 				pause()
 				missOften(t, reader, name)
 			}
@@ -65,7 +76,7 @@ func TestWritesAtAnyPaceShowWithinHalfASecond(t *testing.T) {
 			time.Sleep(time.Second / 2)
 			testkit.Equal(t, name, has(t, reader, name), true)
 		}
-		testkit.Equal(t, "the bell was cut", testkit.Must(os.Stat(bell)).Size() < 4000, true)
+		testkit.Equal(t, "the bell was cut", testkit.Must(os.Stat(bell)).Size() <= 16<<10, true)
 	})
 }
 
@@ -74,10 +85,12 @@ func TestAWriteThatSharesAnEarlierRingShows(t *testing.T) {
 		dir := t.TempDir()
 		reader, writer := open(t, dir, diskstore.Config{}), open(t, dir, diskstore.Config{})
 		storetest.Put(t, writer, storetest.Entry("first", "", ""), nil)
-		missOften(t, reader, "page")
-		time.Sleep(time.Second)
-		storetest.Put(t, writer, storetest.Entry("second", "", ""), nil)
-		missOften(t, reader, "page") // it hears that ring, and lists again
+		for range 3 {
+			missOften(t, reader, "page")
+			time.Sleep(time.Second)
+		}
+		putMany(t, writer, "second", 12) // too many to name
+		missOften(t, reader, "page")     // it hears that ring, and lists again
 		time.Sleep(90 * time.Millisecond)
 		storetest.Put(t, writer, storetest.Entry("page", "", ""), nil)
 		time.Sleep(time.Second / 2)
@@ -108,21 +121,37 @@ func TestWritesShowWithoutAWorkingBell(t *testing.T) {
 	}
 }
 
-func TestAWriteShowsThoughTheBellIsBackAtItsOldSize(t *testing.T) {
+func TestAWriteShowsThoughTheBellIsMadeAnewWithTheSameWrites(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir := t.TempDir()
 		reader, writer := open(t, dir, diskstore.Config{}), open(t, dir, diskstore.Config{})
-		bell := filepath.Join(dir, "tripkit", "v1", "bell")
 		storetest.Put(t, writer, storetest.Entry("first", "", ""), nil)
-		testkit.Equal(t, "ageing the bell", os.Chtimes(bell, time.Time{}, time.Now()), nil)
 		for range 3 {
 			time.Sleep(time.Second)
 			missOften(t, reader, "page")
 		}
-		size := testkit.Must(os.Stat(bell)).Size()
 		storetest.Put(t, writer, storetest.Entry("page", "", ""), nil)
-		testkit.Equal(t, "cutting the bell", os.Truncate(bell, size), nil)
+		testkit.Equal(t, "removing the bell", os.Remove(filepath.Join(dir, "tripkit", "v1", "bell")), nil)
+		storetest.Put(t, writer, storetest.Entry("first", "", ""), nil)
 		time.Sleep(time.Second / 2)
+		testkit.Equal(t, "there", has(t, reader, "page"), true)
+	})
+}
+
+func TestAWriteShowsInTimeThoughAnotherShardReadTheBellJustBefore(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		reader, writer := open(t, dir, diskstore.Config{}), open(t, dir, diskstore.Config{})
+		storetest.Put(t, writer, storetest.Entry("first", "", ""), nil)
+		for range 3 {
+			missOften(t, reader, "page")
+			time.Sleep(time.Second)
+		}
+		has(t, reader, "elsewhere")
+		storetest.Put(t, writer, storetest.Entry("page", "", ""), nil)
+		time.Sleep(90 * time.Millisecond)
+		has(t, reader, "page")
+		time.Sleep(410 * time.Millisecond)
 		testkit.Equal(t, "there", has(t, reader, "page"), true)
 	})
 }

@@ -26,24 +26,31 @@ const (
 // A census lists the tags in one shard, so that a run of misses costs one listing rather
 // than a failed open each. It is taken once the misses of a span have cost as much as it
 // will, or at once if those of the span before did. It stands for the disk until the span
-// ends. A span lasts trustFor, and as long again each time the bell has been silent.
+// ends. A span lasts trustFor, and as long again each time the bell has named all new entries.
 type census struct {
 	mu           sync.Mutex
 	began, until instant
 	misses       int
 	size         int         // the shard had at least so many names when last listed
 	present      []cache.Tag // sorted; nil if none was taken in this span
+	ear          ear
 }
 
-// renew prolongs the span, or begins the next.
-func (c *census) renew(shard string, bell *bell, now instant) {
+// renew prolongs the span in the shard of tag, or begins the next.
+func (c *census) renew(f folder, bell *bell, tag cache.Tag, now instant) {
 	due := c.misses >= c.price() && now < c.until+trustFor
-	c.until = now + trustFor
-	if bell.silentSince(c.began) && c.misses > 0 && c.until <= c.began+maxAge {
+	rings, asOf := bell.latest()
+	c.until = asOf + trustFor
+	if written, complete := c.ear.hear(rings, bell.id); complete && c.misses > 0 && c.until <= c.began+maxAge {
+		for _, other := range written {
+			if shardNumber(other) == shardNumber(tag) {
+				c.add(other)
+			}
+		}
 		return
 	}
 	if c.began, c.misses, c.present = now, 0, nil; due {
-		c.take(shard)
+		c.take(f.shardOf(tag))
 	}
 }
 
@@ -52,7 +59,7 @@ func (c *census) excludes(f folder, bell *bell, tag cache.Tag, now instant) bool
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if now >= c.until {
-		c.renew(f.shardOf(tag), bell, now)
+		c.renew(f, bell, tag, now)
 	}
 	if _, listed := slices.BinarySearch(c.present, tag); listed || c.present == nil {
 		return false
@@ -67,7 +74,12 @@ func (c *census) include(tag cache.Tag, now instant) {
 	defer c.mu.Unlock()
 	if now >= c.began+maxAge {
 		c.present = nil
-	} else if i, listed := slices.BinarySearch(c.present, tag); !listed && c.present != nil {
+	}
+	c.add(tag)
+}
+
+func (c *census) add(tag cache.Tag) {
+	if i, listed := slices.BinarySearch(c.present, tag); !listed && c.present != nil {
 		c.present = slices.Insert(c.present, i, tag)
 	}
 }

@@ -72,7 +72,7 @@ func (s *Store) admit(e *cache.Entry, spool *spool) error {
 		return err
 	}
 	defer func() { s.budget.release(reserved) }()
-	defer s.bell.ring()
+	defer s.bell.ring(e.Key.Resource.Tag())
 	return s.change(e.Key, func() error {
 		path, replaced := first, int64(0)
 		created, err := spool.createAt(first)
