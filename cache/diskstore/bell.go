@@ -3,6 +3,7 @@ package diskstore
 import (
 	"bytes"
 	"encoding/binary"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -36,8 +37,12 @@ type bell struct {
 	hurried bool // the beat before had too many to name
 	covered bool // by a general ring, until beatEnd
 
-	rings []byte // never changed
-	asOf  instant
+	// What was last read.
+	rings       []byte
+	file        fs.FileInfo
+	asOf        instant
+	written     [len(hexDigits)][]cache.Tag // that each shard has yet to ask for
+	unsureUntil instant                     // others may have written more up to then
 }
 
 func newBell(f folder, clock func() instant) *bell {
@@ -87,48 +92,50 @@ func (b *bell) append(tag cache.Tag, general bool) error {
 	return err
 }
 
-// latest returns the rings up to a moment ago, and that moment. So one read serves all shards.
-func (b *bell) latest() (rings []byte, asOf instant) {
+// news returns the tags written in a shard since it last asked, up to the moment asOf. They are
+// complete if other processes have left no write unnamed since then.
+func (b *bell) news(shard byte, then instant) (written []cache.Tag, complete bool, asOf instant) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if now := b.clock(); b.rings == nil || now >= b.asOf+beat {
-		b.rings, b.asOf = b.read(), now
+	if now := b.clock(); b.rings == nil || now >= b.asOf+beat { // so one read serves all shards
+		if b.asOf = now; !b.listen() {
+			b.unsureUntil, b.written = b.clock()+beat, [len(hexDigits)][]cache.Tag{}
+		}
 	}
-	return b.rings, b.asOf
+	written, b.written[shard] = b.written[shard], nil
+	return written, b.unsureUntil < then, b.asOf
+}
+
+// listen notes the tags of the new rings, and reports whether those are all that others wrote.
+func (b *bell) listen() bool {
+	heard, before := b.rings, b.file
+	b.rings, b.file = b.read()
+	news, goesOn := bytes.CutPrefix(b.rings, heard)
+	if !goesOn || len(heard) == 0 || len(news)%ringSize != 0 || isPutBack(before, b.file) {
+		return false
+	}
+	for ring := range slices.Chunk(news, ringSize) {
+		if from := binary.LittleEndian.Uint32(ring); from == namesTag {
+			tag := cache.Tag(binary.LittleEndian.Uint32(ring[4:]))
+			b.written[shardNumber(tag)] = append(b.written[shardNumber(tag)], tag)
+		} else if from != b.id {
+			return false
+		}
+	}
+	return true
+}
+
+// isPutBack reports whether an earlier state of the file may have taken the place of a later one.
+func isPutBack(before, now fs.FileInfo) bool {
+	return !os.SameFile(before, now) || before.Size() == now.Size() && !before.ModTime().Equal(now.ModTime())
 }
 
 // read returns nothing for a bell that does not work.
-func (b *bell) read() []byte {
-	if info, err := os.Lstat(b.path); err != nil || !info.Mode().IsRegular() || info.Size() > 2*maxBellSize {
-		return nil
+func (b *bell) read() ([]byte, fs.FileInfo) {
+	info, err := os.Lstat(b.path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > 2*maxBellSize {
+		return nil, nil
 	}
 	rings, _ := os.ReadFile(b.path)
-	return rings
-}
-
-// An ear is one listener's place among the rings.
-type ear struct {
-	heard []byte
-	// sure is unset after a ring that may stand for writes still to come.
-	sure bool
-}
-
-// hear returns the tags written since it last heard, and whether processes other than own wrote no more.
-func (e *ear) hear(rings []byte, own uint32) (written []cache.Tag, complete bool) {
-	news, goesOn := bytes.CutPrefix(rings, e.heard)
-	wasSure := e.sure
-	e.heard, e.sure = rings, goesOn && len(e.heard) > 0 && len(news)%ringSize == 0
-	if !e.sure {
-		return nil, false
-	}
-	for ring := range slices.Chunk(news, ringSize) {
-		switch binary.LittleEndian.Uint32(ring) {
-		case namesTag:
-			written = append(written, cache.Tag(binary.LittleEndian.Uint32(ring[4:])))
-		case own:
-		default:
-			e.sure = false
-		}
-	}
-	return written, wasSure && e.sure
+	return rings, info
 }

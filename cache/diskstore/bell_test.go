@@ -1,6 +1,7 @@
 package diskstore_test
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -90,8 +91,10 @@ func TestAWriteThatSharesAnEarlierRingShows(t *testing.T) {
 			time.Sleep(time.Second)
 		}
 		putMany(t, writer, "second", 12) // too many to name
-		missOften(t, reader, "page")     // it hears that ring, and lists again
-		time.Sleep(90 * time.Millisecond)
+		has(t, reader, "elsewhere")      // it hears that ring
+		time.Sleep(10 * time.Millisecond)
+		missOften(t, reader, "page") // and lists again
+		time.Sleep(80 * time.Millisecond)
 		storetest.Put(t, writer, storetest.Entry("page", "", ""), nil)
 		time.Sleep(time.Second / 2)
 		testkit.Equal(t, "there", has(t, reader, "page"), true)
@@ -121,21 +124,37 @@ func TestWritesShowWithoutAWorkingBell(t *testing.T) {
 	}
 }
 
-func TestAWriteShowsThoughTheBellIsMadeAnewWithTheSameWrites(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		dir := t.TempDir()
-		reader, writer := open(t, dir, diskstore.Config{}), open(t, dir, diskstore.Config{})
-		storetest.Put(t, writer, storetest.Entry("first", "", ""), nil)
-		for range 3 {
-			time.Sleep(time.Second)
-			missOften(t, reader, "page")
-		}
-		storetest.Put(t, writer, storetest.Entry("page", "", ""), nil)
-		testkit.Equal(t, "removing the bell", os.Remove(filepath.Join(dir, "tripkit", "v1", "bell")), nil)
-		storetest.Put(t, writer, storetest.Entry("first", "", ""), nil)
-		time.Sleep(time.Second / 2)
-		testkit.Equal(t, "there", has(t, reader, "page"), true)
-	})
+func TestAWriteShowsThoughTheBellIsPutBack(t *testing.T) {
+	longAgo := time.Now().Add(-time.Hour)
+	for name, putBack := range map[string]func(writer *diskstore.Store, bell string, old []byte) error{
+		"in place": func(_ *diskstore.Store, bell string, old []byte) error { return os.WriteFile(bell, old, 0o600) },
+		"by a rename": func(_ *diskstore.Store, bell string, old []byte) error {
+			return errors.Join(os.WriteFile(bell+"~", old, 0o600), os.Chtimes(bell+"~", time.Time{}, longAgo), os.Rename(bell+"~", bell))
+		},
+		"by the same write again": func(writer *diskstore.Store, bell string, _ []byte) error {
+			err := os.Truncate(bell, 0)
+			storetest.Put(t, writer, storetest.Entry("first", "", ""), nil)
+			return errors.Join(err, os.Chtimes(bell, time.Time{}, longAgo))
+		},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			dir := t.TempDir()
+			reader, writer := open(t, dir, diskstore.Config{}), open(t, dir, diskstore.Config{})
+			bell := filepath.Join(dir, "tripkit", "v1", "bell")
+			storetest.Put(t, writer, storetest.Entry("first", "", ""), nil)
+			testkit.Equal(t, "ageing the bell", os.Chtimes(bell, time.Time{}, longAgo), nil)
+			for range 3 {
+				time.Sleep(time.Second)
+				missOften(t, reader, "page")
+			}
+			old := testkit.Must(os.ReadFile(bell))
+			storetest.Put(t, writer, storetest.Entry("page", "", ""), nil)
+			testkit.Equal(t, "putting it back", putBack(writer, bell, old), nil)
+			time.Sleep(time.Second / 2)
+			has(t, reader, "elsewhere") // another shard hears it first
+			testkit.Equal(t, name, has(t, reader, "page"), true)
+		})
+	}
 }
 
 func TestAWriteShowsInTimeThoughAnotherShardReadTheBellJustBefore(t *testing.T) {

@@ -33,19 +33,15 @@ type census struct {
 	misses       int
 	size         int         // the shard had at least so many names when last listed
 	present      []cache.Tag // sorted; nil if none was taken in this span
-	ear          ear
 }
 
 // renew prolongs the span in the shard of tag, or begins the next.
 func (c *census) renew(f folder, bell *bell, tag cache.Tag, now instant) {
 	due := c.misses >= c.price() && now < c.until+trustFor
-	rings, asOf := bell.latest()
-	c.until = asOf + trustFor
-	if written, complete := c.ear.hear(rings, bell.id); complete && c.misses > 0 && c.until <= c.began+maxAge {
+	written, complete, asOf := bell.news(shardNumber(tag), c.began)
+	if c.until = asOf + trustFor; complete && c.misses > 0 && c.until <= c.began+maxAge {
 		for _, other := range written {
-			if shardNumber(other) == shardNumber(tag) {
-				c.add(other)
-			}
+			c.add(other)
 		}
 		return
 	}

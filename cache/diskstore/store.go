@@ -2,7 +2,7 @@
 //
 // Each entry is one file, which counts only once it is whole and carries
 // checksums, so a crash costs a miss at worst. Several processes can share a
-// folder, and each sees the others' changes within a second.
+// folder, and each sees the others' changes within half a second.
 package diskstore
 
 import (
