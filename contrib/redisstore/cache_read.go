@@ -70,5 +70,5 @@ func (b *backend) inlineChunk(ctx context.Context, ref dbcache.Ref) ([][]byte, e
 }
 
 func (b *backend) ProbeRead(ctx context.Context) error {
-	return b.client.Exists(ctx, b.probeKey()).Err()
+	return b.explain(b.client.Exists(ctx, b.probeKey()).Err())
 }

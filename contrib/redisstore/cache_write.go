@@ -66,5 +66,5 @@ func (b *backend) ProbeWrite(ctx context.Context) error {
 	pipe := b.client.Pipeline()
 	pipe.Del(ctx, b.probeKey())
 	_, err := pipe.Exec(ctx)
-	return err
+	return b.explain(err)
 }

@@ -55,12 +55,18 @@ func TestWrongClientsForACluster(t *testing.T) {
 			"a small body": func(s cache.Store, e *cache.Entry) error { return put(t, s, e, 1) },
 			"a large body": func(s cache.Store, e *cache.Entry) error { return put(t, s, e, 1<<20) },
 		} {
-			store := testkit.Must(redisstore.NewCache(single, redisstore.CacheConfig{}))
-			var err error
-			for n := 0; err == nil && n < 20; n++ {
-				err = use(store, storetest.Entry(strconv.Itoa(n), "", ""))
+			for _, node := range nodes { // one of them also refuses the probes
+				client := redis.NewClient(&redis.Options{Addr: node.Addr()})
+				store, refusals := testkit.Must(redisstore.NewCache(client, redisstore.CacheConfig{Timeout: time.Minute})), 0
+				for n := range 20 {
+					if err := use(store, storetest.Entry(strconv.Itoa(n), "", "")); err != nil {
+						refusals++
+						dbtest.Names(t, err, "Cluster client")
+					}
+				}
+				testkit.Equal(t, "refusals of "+name, refusals > 0, true)
+				client.Close()
 			}
-			t.Run(name, func(t *testing.T) { dbtest.Names(t, err, "Cluster client") })
 		}
 	})
 }
