@@ -78,14 +78,15 @@ func (b *bell) append(tag cache.Tag, general bool) error {
 	if err != nil {
 		return err
 	}
-	if info.Size() >= maxBellSize {
+	full := info.Size() >= maxBellSize
+	if full {
 		if err := os.Truncate(b.path, 0); err != nil {
 			return err
 		}
 	}
 	ring := uint64(tag)<<32 | namesTag
 	// Noise at its start keeps a file that was cut or made anew from passing for the old one.
-	if general || info.Size() == 0 || info.Size() >= maxBellSize {
+	if general || full || info.Size() == 0 {
 		ring = rand.Uint64()<<32 | uint64(b.id)
 	}
 	_, err = file.Write(binary.LittleEndian.AppendUint64(nil, ring))

@@ -143,17 +143,11 @@ func walk(dir string, yield func(string, error) bool) bool {
 	return true
 }
 
-// shelfOf returns the diskv that holds path, and its key there. Each is flat and
-// has no memory cache: diskv's own pruning and caching are unsafe beside other
-// writers.
-func shelfOf(path string) (*diskv.Diskv, string) {
-	dir, name := filepath.Split(path)
-	return diskv.New(diskv.Options{BasePath: dir, FilePerm: filePerm, PathPerm: folderPerm}), name
-}
-
-// place moves a finished file to path.
+// place moves a finished file to path. Its diskv is flat and has no memory cache, since
+// diskv's own pruning and caching are unsafe beside other writers.
 func place(from, path string) (err error) {
-	shelf, name := shelfOf(path)
+	dir, name := filepath.Split(path)
+	shelf := diskv.New(diskv.Options{BasePath: dir, FilePerm: filePerm, PathPerm: folderPerm})
 	for range 3 {
 		err = shelf.Import(from, name, true)
 		if errors.Is(err, fs.ErrExist) { // Windows does not replace

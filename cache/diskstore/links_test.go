@@ -3,7 +3,6 @@
 package diskstore_test
 
 import (
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -76,9 +75,7 @@ func TestEmptyingAHardLinkedCopyMakesNoRoomInTheOriginal(t *testing.T) {
 	dir, config := t.TempDir(), diskstore.Config{MaxBytes: fit * 4096}
 	fill := func(prefix string) {
 		store := open(t, dir, config)
-		for n := range fit - 4 {
-			storetest.Put(t, store, storetest.Entry(fmt.Sprint(prefix, n), "", ""), nil)
-		}
+		putMany(t, store, prefix, fit-4)
 		testkit.Equal(t, "closing", store.Close(), nil)
 	}
 	fill("old")
@@ -97,16 +94,10 @@ func TestEmptyingAHardLinkedCopyMakesNoRoomInTheOriginal(t *testing.T) {
 func TestLinksToEntriesThatAreGoneAreEvicted(t *testing.T) {
 	const fit = 16
 	dir := t.TempDir()
-	original := open(t, dir, diskstore.Config{})
-	for n := range fit {
-		storetest.Put(t, original, storetest.Entry(fmt.Sprint("old", n), "", ""), nil)
-	}
+	putMany(t, open(t, dir, diskstore.Config{}), "old", fit)
 	copied := copyOf(t, dir, os.Symlink)
 	testkit.Equal(t, "removing the original", os.RemoveAll(dir), nil)
-	store := open(t, copied, diskstore.Config{MaxBytes: fit * 4096})
-	for n := range 4 * fit {
-		storetest.Put(t, store, storetest.Entry(fmt.Sprint("new", n), "", ""), nil)
-	}
+	putMany(t, open(t, copied, diskstore.Config{MaxBytes: fit * 4096}), "new", 4*fit)
 	for path, info := range everythingIn(copied) {
 		testkit.Equal(t, path+" is a link", info.Mode()&fs.ModeSymlink != 0, false)
 	}

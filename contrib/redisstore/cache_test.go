@@ -53,7 +53,7 @@ func TestBodies(t *testing.T) {
 	})
 }
 
-// A hook is called before each round trip, and makes it twice if it returns true.
+// A hook is called before each round trip, and sends a single command twice if it returns true.
 type hook func() (twice bool)
 
 func (hook) DialHook(next redis.DialHook) redis.DialHook { return next }
@@ -69,9 +69,7 @@ func (h hook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 
 func (h hook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
 	return func(ctx context.Context, cmds []redis.Cmder) error {
-		if h() {
-			_ = next(ctx, cmds)
-		}
+		h()
 		return next(ctx, cmds)
 	}
 }
